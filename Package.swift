@@ -1,0 +1,63 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+let settings: [SwiftSetting] = [.enableUpcomingFeature("ExistentialAny")]
+
+func module(_ name: String, _ dependencies: [Target.Dependency] = []) -> Target {
+  .target(name: name, dependencies: dependencies, swiftSettings: settings)
+}
+
+func system(_ name: String, pkgConfig: String, debian: String) -> Target {
+  .systemLibrary(name: name, pkgConfig: pkgConfig, providers: [.apt([debian])])
+}
+
+func tests(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
+  .testTarget(name: name, dependencies: dependencies + ["TapTestSupport"], swiftSettings: settings)
+}
+
+let package = Package(
+  name: "tapbridge",
+  products: [
+    .executable(name: "tapbridge", targets: ["tapbridge"]),
+    .library(name: "SecureElementCredential", targets: ["SecureElementCredential"]),
+    .library(name: "TapLoopback", targets: ["TapLoopback"]),
+    .library(name: "TapCards", targets: ["TapCards"]),
+    .library(name: "TapDevices", targets: ["TapDevices"]),
+    .library(name: "TapEngine", targets: ["TapEngine"]),
+    .library(name: "TapApplets", targets: ["TapApplets"]),
+    .library(name: "TapCrypto", targets: ["TapCrypto"]),
+    .library(name: "TapISO7816", targets: ["TapISO7816"]),
+  ],
+  targets: [
+    .executableTarget(name: "tapbridge", dependencies: ["TapCLI"], swiftSettings: settings),
+    module("TapCLI", ["SecureElementCredential", "TapLoopback"]),
+    module("SecureElementCredential", ["TapCards", "TapStore", "TapDevices"]),
+    module("TapLoopback", ["TapCards", "TapDevices"]),
+    module("TapCards", ["TapApplets", "TapCrypto", "TapPlatform"]),
+    module("TapStore", ["TapApplets", "TapPlatform", "CTapSQLite"]),
+    module("TapDevices", ["TapEngine", "CTapNFC", "CTapUSB"]),
+    module("TapEngine", ["TapApplets", "TapPlatform"]),
+    module("TapApplets", ["TapISO7816", "TapPlatform"]),
+    module("TapCrypto", ["CTapCrypto"]),
+    module("TapISO7816"),
+    module("TapPlatform"),
+    system("CTapNFC", pkgConfig: "libnfc", debian: "libnfc-dev"),
+    system("CTapUSB", pkgConfig: "libusb-1.0", debian: "libusb-1.0-0-dev"),
+    system("CTapCrypto", pkgConfig: "libcrypto", debian: "libssl-dev"),
+    system("CTapSQLite", pkgConfig: "sqlite3", debian: "libsqlite3-dev"),
+
+    .target(name: "TapTestSupport", dependencies: ["TapISO7816", "TapPlatform"], path: "Tests/TapTestSupport"),
+    .executableTarget(name: "TapBench", dependencies: ["TapLoopback", "TapStore"], path: "Tests/TapBench"),
+    tests("CoreTests", ["TapEngine"]),
+    tests("CryptoTests", ["TapCrypto"]),
+    tests("StoreTests", ["TapStore"]),
+    tests("ChipModelTests", ["TapLoopback"]),
+    tests("DeviceTests", ["TapLoopback"]),
+    tests("NDEFTests", ["TapLoopback"]),
+    tests("ProfileTests", ["TapLoopback"]),
+    tests("PaymentTests", ["TapLoopback"]),
+    tests("PassTests", ["TapLoopback"]),
+    tests("SessionTests", ["SecureElementCredential", "TapLoopback"]),
+    tests("CommandTests", ["tapbridge", "TapCLI"]),
+  ]
+)

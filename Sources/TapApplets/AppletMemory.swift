@@ -1,0 +1,63 @@
+/// Named bytes that outlive taps. The changes of one command are committed together, before its answer leaves.
+public final class PersistentMemory {
+  private let slots: JournaledSlots<String, [UInt8]>
+  private var decodings: [String: (source: [UInt8], value: Any)] = [:]
+
+  init(_ contents: [String: [UInt8]], journal: Journal) { slots = JournaledSlots(contents, journal: journal) }
+
+  /// The bytes called `key`. Nil removes them.
+  public subscript(key: String) -> [UInt8]? {
+    get { slots[key] }
+    set { slots[key] = newValue }
+  }
+
+  /// The number called `key`, kept as eight bytes. It is zero until set.
+  public subscript(integer key: String) -> Int {
+    get { slots[key]?.bigEndianValue ?? 0 }
+    set { slots[key] = [UInt8](bigEndian: newValue, count: 8) }
+  }
+
+  /// What `decode` makes of the bytes called `key`, or nil if there are none. The result is kept until they change.
+  public func decoded<Value>(_ key: String, with decode: ([UInt8]) throws -> Value) rethrows -> Value? {
+    guard let source = slots[key] else { return nil }
+    if let kept = decodings[key], kept.source == source, let value = kept.value as? Value { return value }
+    let value = try decode(source)
+    decodings[key] = (source, value)
+    return value
+  }
+
+  var contents: [String: [UInt8]] { slots.contents }
+
+  /// The values that differ from the last commit, with nil for a removed one.
+  var changes: [(key: String, value: [UInt8]?)] {
+    slots.originals.compactMap { key, original in slots[key] == original ? nil : (key, slots[key]) }
+  }
+}
+
+/// Values that are never stored, and that the runtime clears on a reset or a deselect.
+public final class TransientMemory {
+  private let bytes: JournaledSlots<String, [UInt8]>
+  private let values: JournaledSlots<ObjectIdentifier, any Sendable>
+
+  init(journal: Journal) {
+    bytes = JournaledSlots([:], journal: journal)
+    values = JournaledSlots([:], journal: journal)
+  }
+
+  /// The bytes called `key`. Nil removes them.
+  public subscript(key: String) -> [UInt8]? {
+    get { bytes[key] }
+    set { bytes[key] = newValue }
+  }
+
+  /// The one value of `type`, such as a struct with the state of a session. Nil removes it.
+  public subscript<Value: Sendable>(type: Value.Type) -> Value? {
+    get { values[ObjectIdentifier(type)] as? Value }
+    set { values[ObjectIdentifier(type)] = newValue }
+  }
+
+  func clear() {
+    bytes.clear()
+    values.clear()
+  }
+}

@@ -1,0 +1,31 @@
+/// Joins the pieces of a chained command (ISO 7816-4, 5.3.3).
+struct CommandChain {
+  enum Step {
+    case whole(CommandAPDU)
+    case answer(StatusWord)
+  }
+
+  /// The class bit that says that another piece follows.
+  static var moreFollows: UInt8 { 0x10 }
+
+  private var joined: CommandAPDU?
+
+  mutating func add(_ piece: CommandAPDU, isChainable: Bool) -> Step {
+    let isLast = !isChainable || piece.cla & Self.moreFollows == 0
+    var command = piece
+    if !isLast { command.cla &= ~Self.moreFollows }
+
+    if var start = joined.take() {
+      guard (start.cla, start.ins, start.p1p2) == (command.cla, command.ins, command.p1p2) else {
+        // A reader that starts over with SELECT must not be refused for what it gave up on.
+        return piece.selectsByName ? .whole(piece) : .answer(.lastCommandOfChainExpected)
+      }
+      guard start.data.count + piece.data.count <= CommandAPDU.largestData else { return .answer(.wrongLength) }
+      start.data += piece.data
+      command.data = start.data
+    }
+    if isLast { return .whole(command) }
+    joined = command
+    return .answer(.success)
+  }
+}

@@ -1,0 +1,53 @@
+/// Remembers which memories one command has touched, so that their changes can be kept or undone together.
+final class Journal {
+  private var touched: [any Undoable] = []
+
+  var isEmpty: Bool { touched.isEmpty }
+
+  func note(_ memory: any Undoable) { touched.append(memory) }
+
+  func keep() {
+    for memory in touched { memory.keep() }
+    touched.removeAll(keepingCapacity: true)
+  }
+
+  func rollBack() {
+    for memory in touched { memory.rollBack() }
+    touched.removeAll(keepingCapacity: true)
+  }
+}
+
+protocol Undoable: AnyObject {
+  func keep()
+  func rollBack()
+}
+
+/// A dictionary that knows what each value was before the present command.
+final class JournaledSlots<Key: Hashable, Value>: Undoable {
+  private(set) var contents: [Key: Value]
+  private(set) var originals: [Key: Value?] = [:]
+  private let journal: Journal
+
+  init(_ contents: [Key: Value], journal: Journal) { (self.contents, self.journal) = (contents, journal) }
+
+  subscript(key: Key) -> Value? {
+    get { contents[key] }
+    set {
+      if originals.isEmpty { journal.note(self) }
+      if originals.index(forKey: key) == nil { originals.updateValue(contents[key], forKey: key) }
+      contents[key] = newValue
+    }
+  }
+
+  /// Empties the slots between commands, which no rollback undoes.
+  func clear() {
+    if !contents.isEmpty { contents.removeAll(keepingCapacity: true) }
+  }
+
+  func keep() { originals.removeAll() }
+
+  func rollBack() {
+    for (key, original) in originals { contents[key] = original }
+    keep()
+  }
+}

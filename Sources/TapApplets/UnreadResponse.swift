@@ -1,0 +1,37 @@
+/// An answer that leaves in pieces, each announced by 61xx and fetched by GET RESPONSE (ISO 7816-4, 5.3.4).
+struct UnreadResponse {
+  let secrets: Secrets
+  private let whole: ResponseAPDU
+  private var offset: Int = 0
+
+  init(_ whole: ResponseAPDU, secrets: Secrets) { (self.whole, self.secrets) = (whole, secrets) }
+
+  var isFinished: Bool { offset == whole.data.count }
+
+  /// Says so when it is the device, and not the reader's Le, that splits the answer.
+  func warning(for command: CommandAPDU, limits: FrameLimits) -> String? {
+    guard min(whole.data.count, Self.wanted(by: command)) + 2 > limits.largestAnswer else { return nil }
+    return "an answer of \(whole.data.count + 2) bytes is longer than the \(limits.largestAnswer) that the link "
+      + "carries, so it continues with 61xx; a reader that sends no GET RESPONSE will give up"
+  }
+
+  mutating func takeFirst(for command: CommandAPDU, limits: FrameLimits) -> ResponseAPDU {
+    guard whole.data.count <= min(Self.wanted(by: command), limits.largestAnswer - 2) else {
+      return takeNext(for: command, limits: limits)
+    }
+    offset = whole.data.count
+    return whole
+  }
+
+  mutating func takeNext(for command: CommandAPDU, limits: FrameLimits) -> ResponseAPDU {
+    let piece = whole.data[offset...].prefix(min(Self.wanted(by: command), limits.preferredAnswer - 2))
+    offset += piece.count
+    return ResponseAPDU(
+      data: Array(piece), status: isFinished ? whole.status : .bytesRemaining(whole.data.count - offset))
+  }
+
+  /// Many readers leave Le out and still expect the data, so no Le counts as the most that the form can ask for.
+  private static func wanted(by command: CommandAPDU) -> Int {
+    command.expectedLength ?? (command.isExtended ? 65_536 : 256)
+  }
+}

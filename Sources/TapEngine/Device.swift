@@ -1,0 +1,61 @@
+import TapApplets
+
+/// Something that can be a card: a real chip, a virtual one, or a virtual PC/SC reader. Nothing is opened until a
+/// ``Bridge`` starts.
+public struct Device: Sendable {
+  package let open: @Sendable (LinkRequest) throws(DeviceError) -> any CardLink
+
+  package init(open: @escaping @Sendable (LinkRequest) throws(DeviceError) -> any CardLink) { self.open = open }
+}
+
+/// How to drive a real chip.
+public struct DeviceOptions: Hashable, Sendable {
+  /// The rate of a PN532's serial line, or nil for the fastest that works, up to 921,600 baud.
+  public var baudRate: Int?
+  /// Whether to use libnfc's public calls alone: no raised rate, no short re-arm, no questions to the chip.
+  public var isSafeMode: Bool = false
+  /// Whether to write the register that should keep the chip from also answering as a FeliCa card.
+  public var suppressesFeliCa: Bool = true
+
+  /// Makes the default options.
+  public init() {}
+}
+
+/// What a link is told when it is opened.
+package struct LinkRequest: Sendable {
+  package var identity: CardIdentity
+  package var clock: any TapClock
+  /// Tells the user something. It does not block.
+  package var warn: @Sendable (String) -> Void
+
+  package init(
+    identity: CardIdentity = CardIdentity(), clock: any TapClock = SystemClock(),
+    warn: @escaping @Sendable (String) -> Void
+  ) {
+    (self.identity, self.clock, self.warn) = (identity, clock, warn)
+  }
+}
+
+/// A device that cannot be used, with the cause and what to try.
+public struct DeviceError: Error, Equatable, CustomStringConvertible {
+  /// The kinds of failure. Later releases may add some.
+  @nonexhaustive public enum Code: Sendable {
+    /// The name or an option makes no sense, or the driver cannot be a card.
+    case unsupported
+    /// The device could not be opened.
+    case unavailable
+    /// Another program holds the device.
+    case busy
+    /// The device went while it was in use. It may come back.
+    case lost
+    /// The device stopped working, and waiting will not help.
+    case failed
+  }
+
+  /// The kind of failure.
+  public let code: Code
+  /// The cause, and what to try.
+  public let description: String
+
+  package init(_ code: Code, _ description: String) { (self.code, self.description) = (code, description) }
+}

@@ -1,0 +1,39 @@
+import TapPlatform
+
+/// Hands each event to any number of subscribers, and never waits for one. Any thread may use it.
+public final class EventBus: Sendable {
+  let clock: any TapClock
+  private let mailboxes: Monitor<[Mailbox]> = Monitor([])
+
+  /// Makes a bus that stamps its events with `clock`'s date.
+  public init(clock: any TapClock = SystemClock()) { self.clock = clock }
+
+  /// Starts to collect events for one consumer, until the subscription is cancelled or dropped.
+  ///
+  /// - Parameters:
+  ///   - capacity: How many events may wait. Beyond that, or beyond 8 MB, events are lost and counted.
+  ///   - showSecrets: Whether to leave PINs and keys unmasked.
+  public func subscribe(capacity: Int = 4096, showSecrets: Bool = false) -> EventSubscription {
+    let mailbox = Mailbox(capacity: capacity)
+    mailboxes.withLock { $0.append(mailbox) }
+    return EventSubscription(mailbox: mailbox, showsSecrets: showSecrets) { [mailboxes] in
+      mailboxes.withLock { $0.removeAll { $0 === mailbox } }
+    }
+  }
+
+  /// Publishes an event, which is only made if somebody listens.
+  package func publish(_ kind: @autoclosure () -> Event.Kind) {
+    // Posting under the one lock gives every subscriber the same order.
+    let sleepers: [Mailbox.Sleeper] = mailboxes.withLock { mailboxes in
+      guard !mailboxes.isEmpty else { return [] }
+      let event = Event(time: clock.date, kind: kind())
+      return mailboxes.compactMap { $0.post(event) }
+    }
+    for sleeper in sleepers { sleeper.resume() }
+  }
+
+  /// Ends every present subscription, after the events that it already holds.
+  package func finish() {
+    for mailbox in mailboxes.withLock({ mailboxes in mailboxes }) { mailbox.close() }
+  }
+}

@@ -1,0 +1,55 @@
+import TapApplets
+
+/// One command and its answer.
+public struct Exchange: Equatable, Sendable {
+  /// The frame as the reader sent it.
+  public private(set) var command: [UInt8]
+  /// The answer.
+  public private(set) var response: ResponseAPDU
+  /// How long the answer took.
+  public let duration: Duration
+  /// The parts whose bytes were replaced by zeros, because they hold a PIN or a key.
+  public private(set) var masked: Secrets = []
+
+  private let secrets: Secrets
+  private let applet: (any Applet)?
+
+  package init(command: [UInt8], response: ResponseAPDU, duration: Duration, secrets: Secrets, applet: (any Applet)?) {
+    (self.command, self.response, self.duration) = (command, response, duration)
+    (self.secrets, self.applet) = (secrets, applet)
+  }
+
+  /// What the command means, in a few words.
+  public var summary: String {
+    CommandAPDU(bytes: command).flatMap { applet?.summary(of: $0) } ?? CommandSummary.of(command)
+  }
+
+  /// Where the data field lies in the command. In a malformed frame, all that follows the first five bytes.
+  package var commandData: Range<Int> {
+    guard let parsed = CommandAPDU(bytes: command) else { return min(5, command.count)..<command.count }
+    let start = parsed.data.isEmpty ? 4 : parsed.isExtended ? 7 : 5
+    return start..<start + parsed.data.count
+  }
+
+  /// The exchange with its secrets blanked. Headers, lengths and the status stay, so that it still decodes.
+  func maskingSecrets() -> Exchange {
+    var exchange = self
+    if secrets.contains(.command) {
+      // Without its Lc, a malformed frame has secret bytes from the fifth on.
+      let secret = CommandAPDU(bytes: command) == nil ? min(4, command.count)..<command.count : commandData
+      for index in secret { exchange.command[index] = 0 }
+      if !secret.isEmpty { exchange.masked.insert(.command) }
+    }
+    if secrets.contains(.response), !response.data.isEmpty {
+      exchange.response.data = [UInt8](repeating: 0, count: response.data.count)
+      exchange.masked.insert(.response)
+    }
+    return exchange
+  }
+
+  /// Whether the bytes, the duration and the masking are the same.
+  public static func == (first: Exchange, second: Exchange) -> Bool {
+    (first.command, first.response, first.duration, first.masked)
+      == (second.command, second.response, second.duration, second.masked)
+  }
+}

@@ -1,0 +1,99 @@
+import FoundationEssentials
+import TapPlatform
+
+/// One subscriber's bounded buffer. Posting never blocks.
+final class Mailbox: Sendable {
+  typealias Sleeper = CheckedContinuation<Void, Never>
+
+  private struct State {
+    var events: [Event] = []
+    var firstUnread: Int = 0
+    var bytes: Int = 0
+    var missed: (count: Int, since: Date)?
+    var isClosed: Bool = false
+    var sleeper: Sleeper?
+
+    var isReady: Bool { isClosed || missed != nil || firstUnread < events.count }
+
+    mutating func admitMissed() {
+      guard let missed = missed.take() else { return }
+      events.append(Event(time: missed.since, kind: .dropped(count: missed.count)))
+    }
+
+    mutating func take(upTo limit: Int) -> [Event] {
+      if firstUnread == events.count { admitMissed() }
+      let taken = Array(events[firstUnread...].prefix(limit))
+      firstUnread += taken.count
+      for event in taken { bytes -= event.size }
+      if firstUnread * 2 >= events.count {
+        events.removeFirst(firstUnread)
+        firstUnread = 0
+      }
+      return taken
+    }
+  }
+
+  private static var mostBytes: Int { 8 << 20 }
+
+  private let capacity: Int
+  private let state: Monitor<State> = Monitor(State())
+
+  init(capacity: Int) { self.capacity = capacity }
+
+  /// Gives the task that waits, if any, for the caller to resume once it holds no lock.
+  func post(_ event: Event) -> Sleeper? {
+    state.update { state in
+      guard !state.isClosed else { return nil }
+      let waiting = state.events.count - state.firstUnread
+      // The last event gets a place beyond the capacity, since consumers wait for it.
+      if waiting < capacity && state.bytes < Self.mostBytes || event.isLast && waiting < capacity + 16 {
+        state.admitMissed()
+        state.events.append(event)
+        state.bytes += event.size
+      } else {
+        state.missed = ((state.missed?.count ?? 0) + 1, state.missed?.since ?? event.time)
+      }
+      return state.sleeper.take()
+    }
+  }
+
+  func close() {
+    state.update { state in
+      state.isClosed = true
+      return state.sleeper.take()
+    }?.resume()
+  }
+
+  /// What waits now, which may be nothing.
+  func take(upTo limit: Int) -> [Event] { state.withLock { $0.take(upTo: limit) } }
+
+  /// Blocks for events. Gives none once the mailbox is closed and empty, or after `timeout`.
+  func wait(upTo limit: Int, timeout: Duration?) -> [Event] {
+    func take(from state: inout State) -> [Event]? { state.isReady ? state.take(upTo: limit) : nil }
+    return timeout.map { state.wait(timeout: $0, until: take) ?? [] } ?? state.wait(until: take)
+  }
+
+  /// Suspends until there is an event or the mailbox is closed.
+  func sleep() async {
+    await withCheckedContinuation { continuation in
+      state.withLock { state in
+        if state.isReady { return continuation }
+        precondition(state.sleeper == nil, "A subscription has one consumer. Subscribe again for another.")
+        state.sleeper = continuation
+        return Sleeper?.none
+      }?.resume()
+    }
+  }
+}
+
+extension Event {
+  fileprivate var isLast: Bool { if case .stopped = kind { true } else { false } }
+
+  fileprivate var size: Int {
+    switch kind {
+    case .apdu(let exchange): exchange.command.count + exchange.response.data.count
+    case .connectivity(_, let data): data.count
+    default: 0
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import TapApplets
+
+/// Answers frames for a running card: injects its faults, times its applets, and tells the bus.
+///
+/// The radio loop, the in-memory reader and wired mode all answer through one of these. One thread uses it at a time.
+package final class Responder {
+  /// Android's readers give up after 618 ms, and a whole payment is meant to take 500.
+  package static var defaultAppletTimeout: Duration { .milliseconds(500) }
+
+  package let runtime: AppletRuntime
+  private let bus: EventBus
+  private let clock: any TapClock
+  private let pause: (Duration) -> Void
+  private let slowApplet: Watchdog
+  private var faults: FaultInjector
+
+  /// `pause` waits out a fault's delay. Faults apply on the contactless interface alone.
+  package init(
+    runtime: AppletRuntime, bus: EventBus, appletTimeout: Duration = Responder.defaultAppletTimeout,
+    pause: @escaping (Duration) -> Void = { _ in }
+  ) {
+    (self.runtime, self.bus, clock, self.pause) = (runtime, bus, bus.clock, pause)
+    slowApplet = Watchdog(limit: appletTimeout, clock: bus.clock) { bus.publish(.timeout(.applet)) }
+    faults = FaultInjector(runtime.card.faults)
+  }
+
+  /// The answer to `frame`, or nil when the card is to vanish from the field instead.
+  package func answer(_ frame: [UInt8]) -> [UInt8]? {
+    let start = clock.now
+    slowApplet.start(at: start)
+    let outcome = outcome(of: frame)
+    let end = clock.now
+    slowApplet.stop(at: end)
+
+    guard let outcome else { return nil }
+    if outcome.didSelect, let applet = outcome.applet { bus.publish(.selected(aid: applet.aid, applet: applet.name)) }
+    if !outcome.leavesField {
+      bus.publish(
+        .apdu(
+          Exchange(
+            command: frame, response: outcome.response, duration: end - start, secrets: outcome.secrets,
+            applet: outcome.applet)))
+    }
+    for notice in outcome.notices { bus.publish(.connectivity(aid: notice.aid, data: notice.data)) }
+    for warning in outcome.warnings { bus.publish(.warning(message: warning)) }
+    return outcome.leavesField ? nil : outcome.response.bytes
+  }
+
+  private func outcome(of frame: [UInt8]) -> AppletRuntime.Outcome? {
+    if faults.isEmpty || runtime.access.interface == .wired { return runtime.process(frame) }
+    for fault in faults.triggered(by: frame) {
+      bus.publish(.fault(name: fault.name))
+      switch fault.effect {
+      case .delay(let duration): pause(duration)
+      case .status(let status): return runtime.refuse(frame, with: status)
+      case .leave: return nil
+      }
+    }
+    return runtime.process(frame)
+  }
+}
+
+/// Counts each fault's matches over the whole run.
+private struct FaultInjector {
+  private let faults: [Fault]
+  private var matches: [Int]
+
+  init(_ faults: [Fault]) { (self.faults, matches) = (faults, faults.map { _ in 0 }) }
+
+  var isEmpty: Bool { faults.isEmpty }
+
+  /// The faults that apply to this frame, in their order.
+  mutating func triggered(by frame: [UInt8]) -> [Fault] {
+    faults.indices.compactMap { index in
+      guard faults[index].command.matches(frame) else { return nil }
+      matches[index] += 1
+      return faults[index].nth ?? matches[index] == matches[index] ? faults[index] : nil
+    }
+  }
+}

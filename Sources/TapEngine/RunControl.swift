@@ -1,0 +1,45 @@
+import TapPlatform
+
+/// How other threads stop the radio loop, wherever it waits.
+final class RunControl: Sendable {
+  private struct State {
+    var stopReason: Event.StopReason?
+    var link: (any CardLink)?
+    var pausesBegun: Int = 0
+    var pausesOver: Int = 0
+  }
+
+  private let clock: any TapClock
+  private let state: Monitor<State> = Monitor(State())
+
+  init(clock: any TapClock) { self.clock = clock }
+
+  /// Why the loop is to end, or nil while it is to go on.
+  var stopReason: Event.StopReason? { state.withLock { $0.stopReason } }
+
+  /// Names the link that a stop interrupts. None is interrupted once this has returned with nil.
+  func attach(_ link: (any CardLink)?) { state.withLock { $0.link = link } }
+
+  /// The first reason counts, and only then does `announce` run, before the loop can see the stop.
+  func stop(_ reason: Event.StopReason, announce: () -> Void = {}) {
+    state.update { state in
+      guard state.stopReason == nil else { return }
+      announce()
+      state.stopReason = reason
+      state.link?.interrupt()
+    }
+  }
+
+  /// Blocks for `duration` on the clock, or until a stop.
+  func pause(for duration: Duration) {
+    guard duration > .zero else { return }
+    let number = state.withLock { state in
+      state.pausesBegun += 1
+      return state.pausesBegun
+    }
+    let timer = clock.schedule(after: duration) { [state] in state.update { $0.pausesOver = max($0.pausesOver, number) }
+    }
+    state.wait { $0.stopReason != nil || $0.pausesOver == number ? () : nil }
+    timer.cancel()
+  }
+}

@@ -1,0 +1,84 @@
+/// A reader's command (ISO 7816-4, 5.1).
+public struct CommandAPDU: Hashable, Sendable, CustomStringConvertible {
+  /// The most data that one command can carry.
+  package static var largestData: Int { 65_535 }
+
+  /// The class byte.
+  public var cla: UInt8
+  /// The instruction byte.
+  public var ins: UInt8
+  /// The first parameter.
+  public var p1: UInt8
+  /// The second parameter.
+  public var p2: UInt8
+  /// The data field, which may be empty.
+  public var data: [UInt8]
+  /// The most bytes that the reader expects (Ne, 1 to 65,536), or nil when the command has no Le.
+  public var expectedLength: Int?
+  /// Whether the lengths were, or are to be, written in the extended form even where the short one would do.
+  public var isExtended: Bool
+
+  /// Makes a command from its fields.
+  public init(
+    cla: UInt8 = 0, ins: UInt8, p1: UInt8 = 0, p2: UInt8 = 0, data: [UInt8] = [], expectedLength: Int? = nil,
+    isExtended: Bool = false
+  ) {
+    (self.cla, self.ins, self.p1, self.p2) = (cla, ins, p1, p2)
+    (self.data, self.expectedLength, self.isExtended) = (data, expectedLength, isExtended)
+  }
+
+  /// Reads any of the four cases, short or extended. Gives nil when the lengths do not add up.
+  public init?(bytes: [UInt8]) {
+    guard bytes.count >= 4 else { return nil }
+    let isExtended = bytes.count >= 7 && bytes[4] == 0
+    self.init(cla: bytes[0], ins: bytes[1], p1: bytes[2], p2: bytes[3], isExtended: isExtended)
+    let width = isExtended ? 2 : 1
+    func length(at index: Int) -> Int {
+      isExtended ? Int(bytes[index]) << 8 | Int(bytes[index + 1]) : Int(bytes[index])
+    }
+
+    var index = isExtended ? 5 : 4
+    if bytes.count - index > width {
+      let count = length(at: index)
+      index += width
+      guard count > 0, bytes.count - index >= count else { return nil }
+      data = Array(bytes[index..<index + count])
+      index += count
+    }
+    if index == bytes.count { return }
+    guard bytes.count - index == width else { return nil }
+    let expected = length(at: index)
+    expectedLength = expected == 0 ? 1 << (8 * width) : expected
+  }
+
+  /// SELECT of the application whose AID starts with `name`.
+  public static func select(_ name: [UInt8]) -> CommandAPDU {
+    CommandAPDU(ins: 0xA4, p1: 0x04, data: name, expectedLength: 256)
+  }
+
+  /// SELECT of the application `aid`.
+  public static func select(_ aid: AID) -> CommandAPDU { select(aid.bytes) }
+
+  /// P1 and P2 as one number, such as an offset or a tag.
+  public var p1p2: UInt16 { UInt16(p1) << 8 | UInt16(p2) }
+
+  /// Whether the class is a proprietary one, 80 and above.
+  public var isProprietary: Bool { cla & 0x80 != 0 }
+
+  /// The command as it is sent, in the extended form where its lengths need that.
+  ///
+  /// More than 65,535 bytes of data have no encoding: they give a frame that every card refuses for its length.
+  public var bytes: [UInt8] {
+    let width = isExtended || data.count > 255 || (expectedLength ?? 0) > 256 ? 2 : 1
+    var bytes = [cla, ins, p1, p2]
+    if width == 2, !data.isEmpty || expectedLength != nil { bytes.append(0) }
+    if !data.isEmpty { bytes += [UInt8](bigEndian: min(data.count, Self.largestData), count: width) + data }
+    if let expectedLength { bytes += [UInt8](bigEndian: min(expectedLength, 65_536), count: width) }
+    return bytes
+  }
+
+  /// The header and the lengths. The data is left out, since it may be secret.
+  public var description: String {
+    "\([cla, ins, p1, p2].spacedHex), \(data.count) bytes" + (expectedLength.map { ", expects \($0)" } ?? "")
+  }
+}

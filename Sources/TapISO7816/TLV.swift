@@ -1,0 +1,125 @@
+/// A BER-TLV data object (ISO 7816-4, 6.3).
+public struct TLV: Hashable, Sendable {
+  /// The deepest nesting that ``parse(_:)`` accepts.
+  public static var deepestNesting: Int { 16 }
+
+  /// The tag's one to four bytes as a number, such as `0x9F37`.
+  public let tag: UInt32
+  /// The value field.
+  public let value: [UInt8]
+  /// The length field as it was read, where that was not its shortest form. Signatures cover the bytes as sent.
+  private var paddedLength: [UInt8]?
+
+  /// Makes an object from a tag and its value.
+  public init(_ tag: UInt32, _ value: [UInt8]) { (self.tag, self.value) = (tag, value) }
+
+  /// Makes a constructed object that holds `children`.
+  public init(_ tag: UInt32, children: [TLV]) { self.init(tag, children.flatMap(\.bytes)) }
+
+  /// The bytes of `tag` as they are sent.
+  public static func bytes(ofTag tag: UInt32) -> [UInt8] {
+    [UInt8](bigEndian: tag, count: max(1, 4 - tag.leadingZeroBitCount / 8))
+  }
+
+  /// Whether the tag says that the value holds further objects.
+  public var isConstructed: Bool { Self.bytes(ofTag: tag)[0] & 0x20 != 0 }
+
+  /// The objects in the value of a constructed object. Empty for a primitive or malformed one.
+  public var children: [TLV] { isConstructed ? (try? Self.parse(value, nested: false)) ?? [] : [] }
+
+  /// The object as it is sent. One that was read keeps the form of its length.
+  public var bytes: [UInt8] { Self.bytes(ofTag: tag) + (paddedLength ?? Self.lengthField(value.count)) + value }
+
+  /// Reads a run of objects, and skips the 00 and FF bytes that may pad it.
+  ///
+  /// - Parameters:
+  ///   - bytes: The run, with nothing after it.
+  ///   - nested: Whether to check the inside of constructed objects too. Pass false for data, such as PIV's, that
+  ///     keeps other bytes under a constructed tag.
+  public static func parse(_ bytes: [UInt8], nested: Bool = true) throws(TLVError) -> [TLV] {
+    try parse(bytes[...], levelsLeft: nested ? deepestNesting : nil)
+  }
+
+  private static func parse(_ bytes: ArraySlice<UInt8>, levelsLeft: Int?) throws(TLVError) -> [TLV] {
+    var objects: [TLV] = []
+    var rest = bytes
+    while let first = rest.first {
+      if first == 0x00 || first == 0xFF {
+        rest.removeFirst()
+        continue
+      }
+      if levelsLeft == 0 { throw TLVError(offset: rest.startIndex, reason: "more than \(deepestNesting) levels") }
+      let tag = try readTag(from: &rest)
+      let lengthStart = rest.startIndex
+      let count = try readLength(from: &rest)
+      let value = rest.prefix(count)
+      if let levelsLeft, first & 0x20 != 0 { _ = try parse(value, levelsLeft: levelsLeft - 1) }
+      var object = TLV(tag, Array(value))
+      let field = bytes[lengthStart..<rest.startIndex]
+      if field.count > 1, field.count != lengthField(count).count { object.paddedLength = Array(field) }
+      objects.append(object)
+      rest = rest.dropFirst(count)
+    }
+    return objects
+  }
+
+  /// Takes one tag off the front of `bytes`, as a list of tags such as an EMV data object list needs.
+  public static func readTag(from bytes: inout ArraySlice<UInt8>) throws(TLVError) -> UInt32 {
+    let start = bytes.startIndex
+    var tag: UInt32 = 0
+    for position in 0..<4 {
+      guard let byte = bytes.popFirst() else { throw TLVError(offset: start, reason: "the tag is cut short") }
+      tag = tag << 8 | UInt32(byte)
+      if position == 0 ? byte & 0x1F != 0x1F : byte & 0x80 == 0 { return tag }
+    }
+    throw TLVError(offset: start, reason: "the tag is longer than 4 bytes")
+  }
+
+  private static func readLength(from bytes: inout ArraySlice<UInt8>) throws(TLVError) -> Int {
+    let start = bytes.startIndex
+    guard let first = bytes.popFirst() else { throw TLVError(offset: start, reason: "the length is missing") }
+    var length = Int(first)
+    if first >= 0x80 {
+      let width = Int(first & 0x7F)
+      guard (1...4).contains(width) else { throw TLVError(offset: start, reason: "the length has no valid form") }
+      guard bytes.count >= width else { throw TLVError(offset: start, reason: "the length is cut short") }
+      length = bytes.prefix(width).bigEndianValue
+      bytes = bytes.dropFirst(width)
+    }
+    guard length >= 0, length <= bytes.count else {
+      throw TLVError(offset: start, reason: "the length is \(length), but \(bytes.count) bytes follow")
+    }
+    return length
+  }
+
+  private static func lengthField(_ count: Int) -> [UInt8] {
+    if count < 0x80 { return [UInt8(count)] }
+    let width = (Int.bitWidth - count.leadingZeroBitCount + 7) / 8
+    return [0x80 | UInt8(width)] + [UInt8](bigEndian: count, count: width)
+  }
+}
+
+extension Array where Element == TLV {
+  /// The first object with `tag`, here or nested up to ``TLV/deepestNesting`` levels deep.
+  public func first(tag: UInt32) -> TLV? { first(tag: tag, levelsLeft: TLV.deepestNesting) }
+
+  private func first(tag: UInt32, levelsLeft: Int) -> TLV? {
+    guard levelsLeft > 0 else { return nil }
+    for object in self {
+      if object.tag == tag { return object }
+      if let inner = object.children.first(tag: tag, levelsLeft: levelsLeft - 1) { return inner }
+    }
+    return nil
+  }
+}
+
+/// Bytes that are not BER-TLV, and the place where they go wrong.
+public struct TLVError: Error, Equatable, CustomStringConvertible {
+  /// The place of the mistake, in bytes from 0.
+  public let offset: Int
+  /// What is wrong there.
+  public let reason: String
+
+  /// The reason and its place.
+  public var description: String { "\(reason) at byte \(offset)" }
+}

@@ -1,0 +1,32 @@
+import Glibc
+
+/// Whole files and the environment.
+package enum Files {
+  /// Reads all of `path`. A file beyond `limit` bytes fails with `EFBIG` as soon as that is known.
+  package static func read(_ path: String, limit: Int) throws(SystemError) -> [UInt8] {
+    let file = try Descriptor(opening: path, flags: O_RDONLY)
+    defer { file.close() }
+    return try read(file, limit: limit)
+  }
+
+  /// Reads `file` to its end, under the same limit.
+  package static func read(_ file: Descriptor, limit: Int) throws(SystemError) -> [UInt8] {
+    var bytes: [UInt8] = []
+    while true {
+      let piece = try file.read(upTo: 16_384)
+      if piece.isEmpty { return bytes }
+      bytes += piece
+      if bytes.count > limit { throw SystemError(code: EFBIG) }
+    }
+  }
+
+  package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
+}
+
+/// The process's environment.
+package enum Environment {
+  /// The variable's value, or nil when it is unset or empty.
+  package static func value(of name: String) -> String? {
+    getenv(name).map { String(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
+  }
+}

@@ -1,0 +1,35 @@
+import Glibc
+
+/// The machine's own time, for waits that hardware dictates. Rules and timeouts use an injected clock instead.
+package enum SystemTime {
+  /// The time since some fixed moment.
+  package static var monotonic: Duration {
+    var now = timespec()
+    clock_gettime(CLOCK_MONOTONIC, &now)
+    return .seconds(now.tv_sec) + .nanoseconds(now.tv_nsec)
+  }
+
+  /// Blocks the thread for `duration`, signals or not.
+  package static func sleep(for duration: Duration) { sleep(until: monotonic + duration) }
+
+  /// Blocks the thread until ``monotonic`` reaches `deadline`.
+  package static func sleep(until deadline: Duration) {
+    var time = timespec(since: deadline)
+    while clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nil) == EINTR {}
+  }
+}
+
+extension Duration {
+  /// The duration in whole microseconds.
+  package var microseconds: Int { Int(clamping: attoseconds / 1_000_000_000_000) }
+
+  /// The duration in seconds, with its fraction.
+  package var seconds: Double { self / .seconds(1) }
+}
+
+extension timespec {
+  package init(since duration: Duration) {
+    let (seconds, attoseconds) = duration.components
+    self.init(tv_sec: Int(seconds), tv_nsec: Int(attoseconds / 1_000_000_000))
+  }
+}

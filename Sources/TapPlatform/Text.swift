@@ -1,0 +1,65 @@
+extension StringProtocol {
+  /// The text with control and direction characters written as escapes, so that it cannot steer a terminal.
+  package var escapedForTerminal: String {
+    var escaped = ""
+    for scalar in unicodeScalars {
+      switch scalar.value {
+      case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069: escaped += scalar.escaped(asASCII: true)
+      default: escaped.unicodeScalars.append(scalar)
+      }
+    }
+    return escaped
+  }
+
+  /// The text with spaces after it, up to `width` characters.
+  package func padded(to width: Int) -> String {
+    String(self) + String(repeating: " ", count: Swift.max(0, width - count))
+  }
+
+  /// The candidate that this text is most likely a slip for, or nil when none is near.
+  package func nearest(in candidates: [String]) -> String? {
+    let typed = Array(lowercased().prefix(64))
+    let ranked = candidates.map { candidate in
+      let wanted = Array(candidate.lowercased())
+      return (
+        name: candidate, distance: typed.count >= 3 && wanted.starts(with: typed) ? 1 : editDistance(typed, wanted)
+      )
+    }
+    return ranked.filter { $0.distance <= Swift.max(2, typed.count / 3) }.min { $0.distance < $1.distance }?.name
+  }
+}
+
+/// The fewest insertions, deletions, replacements and swaps of neighbours that turn one text into the other.
+private func editDistance(_ first: [Character], _ second: [Character]) -> Int {
+  var rows = [Array(0...second.count)]
+  for (row, character) in first.enumerated() {
+    var costs = [row + 1]
+    for (column, other) in second.enumerated() {
+      var cost = min(rows[row][column + 1] + 1, costs[column] + 1, rows[row][column] + (character == other ? 0 : 1))
+      if row > 0, column > 0, character == second[column - 1], first[row - 1] == other {
+        cost = min(cost, rows[row - 1][column - 1] + 1)
+      }
+      costs.append(cost)
+    }
+    rows.append(costs)
+  }
+  return rows[first.count][second.count]
+}
+
+extension BinaryInteger {
+  /// The number in decimal, with zeros before it up to `width` digits.
+  package func zeroPadded(to width: Int) -> String {
+    let digits = String(self)
+    return String(repeating: "0", count: Swift.max(0, width - digits.count)) + digits
+  }
+}
+
+extension Double {
+  /// The number with exactly `places` decimals, which FoundationEssentials has no formatter for.
+  package func fixed(_ places: Int) -> String {
+    let scale = (0..<places).reduce(1) { scale, _ in scale * 10 }
+    guard let scaled = Int(exactly: (magnitude * Double(scale)).rounded()) else { return description }
+    return (self < 0 && scaled > 0 ? "-" : "") + String(scaled / scale)
+      + (places > 0 ? "." + (scaled % scale).zeroPadded(to: places) : "")
+  }
+}
