@@ -75,12 +75,12 @@ final class Mailbox: Sendable {
 
   /// Suspends until there is an event or the mailbox is closed.
   func sleep() async {
-    await withCheckedContinuation { continuation in
-      state.withLock { state in
+    await withCheckedContinuation { (continuation: Sleeper) in
+      state.withLock { state -> Sleeper? in
         if state.isReady { return continuation }
         precondition(state.sleeper == nil, "A subscription has one consumer. Subscribe again for another.")
         state.sleeper = continuation
-        return Sleeper?.none
+        return nil
       }?.resume()
     }
   }

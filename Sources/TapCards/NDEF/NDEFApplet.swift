@@ -1,0 +1,115 @@
+import TapApplets
+
+/// An NFC Forum Type 4 tag, mapping version 2.0: a capability container and one NDEF file.
+public struct NDEFApplet: Applet {
+  /// The AID of every Type 4 tag.
+  public static var aid: AID { "D2 76 00 00 85 01 01" }
+
+  /// The sizes that the NDEF file may have, with its two length bytes. READ BINARY's offset has 15 bits.
+  public static var fileSizes: ClosedRange<Int> { 5...32_767 }
+
+  private enum File: UInt16 {
+    case container = 0xE103
+    case message = 0xE104
+  }
+
+  /// The AID of every Type 4 tag.
+  public let aid: AID = NDEFApplet.aid
+  /// `ndef`.
+  public let name: String = "ndef"
+
+  package let fileSize: Int
+  package let isWritable: Bool
+  private let message: [UInt8]
+
+  /// Makes a tag that holds `message` until a reader writes another. The bytes need not be valid NDEF.
+  public init(message: [UInt8], fileSize: Int = NDEFApplet.fileSizes.upperBound, isWritable: Bool = true)
+    throws(NDEFError)
+  {
+    guard Self.fileSizes.contains(fileSize) else {
+      throw NDEFError(
+        "the file size is \(fileSize), but must be \(Self.fileSizes.lowerBound) to \(Self.fileSizes.upperBound)")
+    }
+    guard message.count <= fileSize - 2 else {
+      throw NDEFError("the message has \(message.count) bytes, but the tag holds \(fileSize - 2); shorten it")
+    }
+    (self.message, self.fileSize, self.isWritable) = (message, fileSize, isWritable)
+  }
+
+  /// Writes the first message.
+  public func install(context: AppletContext) {
+    PagedFile(memory: context.persistent).write([UInt8](bigEndian: message.count, count: 2) + message, at: 0)
+  }
+
+  /// Answers SELECT of a file, READ BINARY and UPDATE BINARY.
+  public func process(_ command: CommandAPDU, context: AppletContext) -> ResponseAPDU {
+    guard command.cla == 0 else {
+      return .status(command.isProprietary ? .classNotSupported : .secureMessagingNotSupported)
+    }
+    switch command.ins {
+    case 0xA4: return .status(selectFile(command, context: context))
+    case 0xB0, 0xD6:
+      // With its top bit set, P1 is a short file identifier, and a Type 4 tag has none.
+      guard command.p1 < 0x80 else { return .status(.notFound) }
+      guard let file = context.clearedOnDeselect[File.self] else { return .status(.noFileSelected) }
+      return command.ins == 0xB0
+        ? read(file, command, context: context) : .status(update(file, command, context: context))
+    default: return .status(.instructionNotSupported)
+    }
+  }
+
+  /// Names the two files.
+  public func summary(of command: CommandAPDU) -> String? {
+    guard command.cla == 0, command.ins == 0xA4, command.p1 == 0 else { return nil }
+    return Self.file(named: command.data).map { "SELECT " + ($0 == .container ? "capability container" : "NDEF file") }
+  }
+
+  private static func file(named identifier: [UInt8]) -> File? {
+    identifier.count == 2 ? File(rawValue: UInt16(identifier.bigEndianValue)) : nil
+  }
+
+  private func selectFile(_ command: CommandAPDU, context: AppletContext) -> StatusWord {
+    guard command.p1 == 0x00 || command.p1 == 0x02, command.p2 == 0x00 || command.p2 == 0x0C else {
+      return .wrongParameters
+    }
+    guard command.data.count == 2 else { return .wrongLength }
+    guard let file = Self.file(named: command.data) else { return .notFound }
+    context.clearedOnDeselect[File.self] = file
+    return .success
+  }
+
+  private func read(_ file: File, _ command: CommandAPDU, context: AppletContext) -> ResponseAPDU {
+    guard command.data.isEmpty else { return .status(.wrongLength) }
+    let container = file == .container ? container(for: context.limits) : nil
+    let (offset, size) = (Int(command.p1p2), container?.count ?? fileSize)
+    guard offset < size else { return .status(.offsetOutOfRange) }
+    let wanted = command.expectedLength ?? 256
+    let range = offset..<min(size, offset + wanted)
+    // An Le of zeros asks for all that there is, so the file's end is no surprise (ISO 7816-4, 11.2.3).
+    let asksForAll = wanted == (command.isExtended ? 65_536 : 256)
+    return ResponseAPDU(
+      data: container.map { Array($0[range]) } ?? PagedFile(memory: context.persistent).read(range),
+      status: range.count == wanted || asksForAll ? .success : .endOfFile)
+  }
+
+  private func update(_ file: File, _ command: CommandAPDU, context: AppletContext) -> StatusWord {
+    guard file == .message, isWritable else { return .securityStatusNotSatisfied }
+    guard !command.data.isEmpty else { return .wrongLength }
+    let offset = Int(command.p1p2)
+    guard offset < fileSize else { return .offsetOutOfRange }
+    guard offset + command.data.count <= fileSize else { return .notEnoughMemory }
+    PagedFile(memory: context.persistent).write(command.data, at: offset)
+    return .success
+  }
+
+  private func container(for limits: FrameLimits) -> [UInt8] {
+    // Wireshark loses the status of an answer with more than 253 bytes of data. The standard's least is 15.
+    let largestRead = max(15, min(253, limits.preferredAnswer - 2))
+    // A device that is safer with short answers gets short commands too.
+    let largestCommand = limits.preferredAnswer < limits.largestAnswer ? limits.preferredAnswer : .max
+    let largestWrite = min(255, min(largestCommand, limits.largestCommand) - 5)
+    func word(_ value: some BinaryInteger) -> [UInt8] { [UInt8](bigEndian: value, count: 2) }
+    let fileControl = word(File.message.rawValue) + word(fileSize) + [0x00, isWritable ? 0x00 : 0xFF]
+    return [word(15), [0x20], word(largestRead), word(largestWrite), TLV(0x04, fileControl).bytes].flatMap { $0 }
+  }
+}

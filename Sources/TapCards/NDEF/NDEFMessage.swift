@@ -1,0 +1,86 @@
+import TapISO7816
+
+/// The records of an NDEF message, and their encoding (NFC Forum NDEF 1.0, 3.2).
+public struct NDEFMessage: Hashable, Sendable {
+  private struct Flags: OptionSet {
+    let rawValue: UInt8
+    static let begins: Flags = Flags(rawValue: 0x80)
+    static let ends: Flags = Flags(rawValue: 0x40)
+    static let isChunk: Flags = Flags(rawValue: 0x20)
+    static let isShort: Flags = Flags(rawValue: 0x10)
+    static let hasIdentifier: Flags = Flags(rawValue: 0x08)
+  }
+
+  /// The type name format of a chunk after the first.
+  private static var unchanged: UInt8 { 6 }
+
+  /// The records in order.
+  public var records: [NDEFRecord]
+
+  /// Makes a message. One with no records has no bytes, which is how a tag says that it is blank.
+  public init(_ records: [NDEFRecord]) { self.records = records }
+
+  /// Reads a message, and joins chunked records.
+  public init(bytes: [UInt8]) throws(NDEFError) {
+    records = []
+    var rest = bytes[...]
+    func take(_ count: Int) throws(NDEFError) -> [UInt8] {
+      guard count >= 0, count <= rest.count else { throw NDEFError("a record is cut short at byte \(bytes.count)") }
+      defer { rest = rest.dropFirst(count) }
+      return Array(rest.prefix(count))
+    }
+
+    var open: (format: NDEFRecord.TypeNameFormat, type: [UInt8], identifier: [UInt8], payload: [UInt8])?
+    while !rest.isEmpty {
+      let start = rest.startIndex
+      let flags = Flags(rawValue: try take(1)[0])
+      guard flags.contains(.begins) == (start == 0) else { throw NDEFError("the begin flag is wrong at byte \(start)") }
+      let typeLength = try take(1).bigEndianValue
+      let payloadLength = try take(flags.contains(.isShort) ? 1 : 4).bigEndianValue
+      let identifierLength = try take(flags.contains(.hasIdentifier) ? 1 : 0).bigEndianValue
+      let (type, identifier, payload) = try (take(typeLength), take(identifierLength), take(payloadLength))
+
+      if open != nil, flags.rawValue & 7 == Self.unchanged {
+        open?.payload += payload
+      } else if open == nil, let format = NDEFRecord.TypeNameFormat(rawValue: flags.rawValue & 7) {
+        open = (format, type, identifier, payload)
+      } else {
+        throw NDEFError("the type name format is wrong at byte \(start)")
+      }
+      if !flags.contains(.isChunk), let whole = open.take(),
+        let record = NDEFRecord(
+          format: whole.format, type: whole.type, identifier: whole.identifier, payload: whole.payload)
+      {
+        records.append(record)
+      }
+      guard flags.contains(.ends) == rest.isEmpty, !rest.isEmpty || open == nil else {
+        throw NDEFError("the end flag is wrong at byte \(start)")
+      }
+    }
+  }
+
+  /// The message as a tag holds it.
+  public var bytes: [UInt8] {
+    var bytes: [UInt8] = []
+    for (index, record) in records.enumerated() {
+      var flags = Flags(rawValue: record.format.rawValue)
+      if index == 0 { flags.insert(.begins) }
+      if index == records.count - 1 { flags.insert(.ends) }
+      if record.payload.count < 256 { flags.insert(.isShort) }
+      if !record.identifier.isEmpty { flags.insert(.hasIdentifier) }
+      bytes += [flags.rawValue, UInt8(record.type.count)]
+      bytes += [UInt8](bigEndian: record.payload.count, count: flags.contains(.isShort) ? 1 : 4)
+      if flags.contains(.hasIdentifier) { bytes.append(UInt8(record.identifier.count)) }
+      bytes += record.type + record.identifier + record.payload
+    }
+    return bytes
+  }
+}
+
+/// A message or a tag that breaks the NDEF rules.
+public struct NDEFError: Error, Equatable, CustomStringConvertible {
+  /// What is wrong.
+  public let description: String
+
+  package init(_ description: String) { self.description = description }
+}
