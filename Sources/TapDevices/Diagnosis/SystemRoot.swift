@@ -1,0 +1,72 @@
+import FoundationEssentials
+import Glibc
+import TapPlatform
+
+/// The machine's /dev, /etc, /proc and /sys, read only. Tests put a tree of their own in its place.
+///
+/// What is missing or may not be read counts as empty: a diagnosis goes on with what it can see.
+package struct SystemRoot: Sendable {
+  package static let live: SystemRoot = SystemRoot(prefix: "")
+
+  private let prefix: String
+
+  package init(prefix: String) { self.prefix = prefix }
+
+  /// The lines of a file, without the empty ones.
+  func lines(of path: String) -> [String] {
+    // Without O_NONBLOCK a pipe in a file's place would hang the diagnosis.
+    guard let file = try? Descriptor(opening: prefix + path, flags: O_RDONLY | O_NONBLOCK) else { return [] }
+    defer { file.close() }
+    let bytes = (try? Files.read(file, limit: 4 << 20)) ?? []
+    return bytes.split(separator: 0x0A).map { String(decoding: $0, as: UTF8.self) }
+  }
+
+  /// The first line of a file, which is all of a sysfs attribute.
+  func value(of path: String) -> String? { lines(of: path).first }
+
+  /// The names in a folder, sorted.
+  func names(in folder: String) -> [String] {
+    guard let stream = opendir(prefix + folder) else { return [] }
+    defer { closedir(stream) }
+    var names: [String] = []
+    while let entry = readdir(stream) {
+      // An entry is only as long as its name, so the whole array must not be copied.
+      let offset = MemoryLayout<dirent>.offset(of: \.d_name) ?? 0
+      names.append(String(cString: (UnsafeRawPointer(entry) + offset).assumingMemoryBound(to: CChar.self)))
+    }
+    return names.filter { $0 != "." && $0 != ".." }.sorted()
+  }
+
+  /// The last part of a symbolic link's target.
+  func linkedName(of path: String) -> String? {
+    var target = [CChar](repeating: 0, count: Int(PATH_MAX))
+    let length = readlink(prefix + path, &target, target.count)
+    guard length > 0 else { return nil }
+    return String(decoding: target.prefix(length).map(UInt8.init(bitPattern:)), as: UTF8.self).lastPathPart
+  }
+
+  /// The path with every link followed, or nil when nothing is there.
+  func resolved(_ path: String) -> String? {
+    guard let pointer = realpath(prefix + path, nil) else { return nil }
+    defer { free(pointer) }
+    let real = String(cString: pointer)
+    return real.hasPrefix(prefix) ? String(real.dropFirst(prefix.count)) : real
+  }
+
+  func status(of path: String) -> stat? {
+    var status = stat()
+    return stat(prefix + path, &status) == 0 ? status : nil
+  }
+
+  func exists(_ path: String) -> Bool { status(of: path) != nil }
+
+  /// Whether this process may read and write `path`, access control lists included.
+  func isAccessible(_ path: String) -> Bool { access(prefix + path, R_OK | W_OK) == 0 }
+}
+
+extension String {
+  var lastPathPart: String { split(separator: "/").last.map(String.init) ?? self }
+
+  /// The words between spaces and tabs.
+  var fields: [String] { split { $0 == " " || $0 == "\t" }.map(String.init) }
+}
