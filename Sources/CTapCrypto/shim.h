@@ -1,1 +1,17 @@
+// Hides what libcrypto 3 has deprecated, so that calling it does not compile.
+#define OPENSSL_NO_DEPRECATED
+
+#include <openssl/cms.h>
+#include <openssl/core_names.h>
+#include <openssl/err.h>
 #include <openssl/evp.h>
+#include <openssl/kdf.h>
+#include <openssl/param_build.h>
+#include <openssl/pem.h>
+#include <openssl/rand.h>
+#include <openssl/rsa.h>
+#include <openssl/x509.h>
+#include <openssl/x509v3.h>
+
+// Swift does not import a macro that is made of other macros.
+static const int tap_public_key_selection = EVP_PKEY_PUBLIC_KEY;

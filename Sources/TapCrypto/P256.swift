@@ -1,0 +1,84 @@
+import CTapCrypto
+
+/// A point on the curve P-256.
+public struct P256PublicKey: Sendable {
+  /// libcrypto's name of the curve.
+  static var curve: StaticString { "prime256v1" }
+
+  /// The point, uncompressed: 04, then 32 bytes of X and 32 of Y.
+  public let point: [UInt8]
+  let handle: KeyHandle
+
+  /// Reads an uncompressed point, and checks that it lies on the curve.
+  public init(point: [UInt8]) throws(CryptoError) {
+    guard point.count == 65, point.first == 0x04 else {
+      throw CryptoError("expected an uncompressed P-256 point: 04 and 64 more bytes")
+    }
+    self.point = point
+    handle = try point.withUnsafeBufferPointer { bytes throws(CryptoError) in
+      try KeyHandle.publicKey("EC") {
+        min(
+          OSSL_PARAM_BLD_push_utf8_string($0, lasting("group"), lasting(Self.curve), 0),
+          OSSL_PARAM_BLD_push_octet_string($0, lasting("pub"), bytes.baseAddress, bytes.count))
+      }
+    }
+  }
+
+  /// Whether `signature`, in DER, is this key's ECDSA signature of `hash`.
+  public func isValidSignature(_ signature: [UInt8], ofHash hash: [UInt8]) -> Bool {
+    defer { ERR_clear_error() }
+    let isValid = try? handle.withContext(to: "verify a signature") { context in
+      EVP_PKEY_verify_init(context) == 1 && EVP_PKEY_verify(context, signature, signature.count, hash, hash.count) == 1
+    }
+    return isValid == true
+  }
+}
+
+/// A private key on the curve P-256.
+public struct P256PrivateKey: Sendable {
+  /// The public half.
+  public let publicKey: P256PublicKey
+  let handle: KeyHandle
+
+  /// Generates a key.
+  public init() throws(CryptoError) {
+    try self.init(KeyHandle.generate("EC") { EVP_PKEY_CTX_set_group_name($0, lasting(P256PublicKey.curve)) })
+  }
+
+  /// Reads unencrypted PKCS#8 DER.
+  public init(pkcs8 der: [UInt8]) throws(CryptoError) {
+    guard case .p256(let key) = try PrivateKey(pkcs8: der) else { throw CryptoError("expected a P-256 key") }
+    self = key
+  }
+
+  init(_ handle: KeyHandle) throws(CryptoError) {
+    self.handle = handle
+    let (x, y) = try (handle.number("qx", size: 32), handle.number("qy", size: 32))
+    publicKey = try P256PublicKey(point: [0x04] + x + y)
+  }
+
+  /// The key as unencrypted PKCS#8 DER.
+  public func pkcs8() throws(CryptoError) -> [UInt8] { try handle.pkcs8() }
+
+  /// The ECDSA signature, in DER, of a hash of 1 to 64 bytes.
+  public func signature(ofHash hash: [UInt8]) throws(CryptoError) -> [UInt8] {
+    guard (1...64).contains(hash.count) else {
+      throw CryptoError("expected a hash of 1 to 64 bytes, found \(hash.count)")
+    }
+    return try handle.apply(EVP_PKEY_sign, to: hash, action: "sign a hash") { EVP_PKEY_sign_init($0) }
+  }
+
+  /// The secret that ECDH agrees on with `peer`: the 32 bytes of the shared point's X.
+  public func sharedSecret(with peer: P256PublicKey) throws(CryptoError) -> [UInt8] {
+    defer { withExtendedLifetime(peer) {} }
+    let action = "agree on a secret"
+    return try handle.withContext(to: action) { context throws(CryptoError) in
+      try check(EVP_PKEY_derive_init(context), to: action)
+      try check(EVP_PKEY_derive_set_peer(context, peer.handle.pointer), to: action)
+      var secret = [UInt8](repeating: 0, count: 32)
+      var count = secret.count
+      try check(EVP_PKEY_derive(context, &secret, &count), to: action)
+      return secret
+    }
+  }
+}
