@@ -1,0 +1,4 @@
+extension CardFamily {
+  /// The PIV badge.
+  static let badge: CardFamily = CardFamily(types: [], cards: [])
+}

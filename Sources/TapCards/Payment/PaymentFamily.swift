@@ -1,0 +1,4 @@
+extension CardFamily {
+  /// The payment cards.
+  static let payment: CardFamily = CardFamily(types: [], cards: [])
+}

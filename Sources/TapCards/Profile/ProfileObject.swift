@@ -1,0 +1,36 @@
+/// An object in a profile, whose keys have been checked.
+package struct ProfileObject: Sendable {
+  /// The object itself.
+  package let value: ProfileValue
+  private let members: [(key: String, value: ProfileValue)]
+
+  init(_ value: ProfileValue, keys: [String]) throws(InputError) {
+    (self.value, members) = (value, try value.members())
+    guard case .object(let written) = value.node.content, let unknown = written.first(where: { !keys.contains($0.key) })
+    else { return }
+    throw value.mistake(
+      "expected the key \(keys.alternatives), found the unknown key \(unknown.key.quotedBriefly)"
+        + unknown.key.suggestion(from: keys), at: unknown.keyPlace)
+  }
+
+  /// The value of an optional key.
+  package subscript(key: String) -> ProfileValue? { members.first { $0.key == key }?.value }
+
+  package func required(_ key: String) throws(InputError) -> ProfileValue {
+    guard let value = self[key] else { throw mistake("expected the key \"\(key)\", which is missing") }
+    return value
+  }
+
+  /// The one of `keys` that is there. None, or a second, is a mistake.
+  package func one(of keys: [String]) throws(InputError) -> (key: String, value: ProfileValue) {
+    let found = members.filter { keys.contains($0.key) }
+    guard let first = found.first else { throw mistake("expected one of the keys \(keys.alternatives), found none") }
+    guard found.count == 1 else {
+      throw found[1].value.mistake("expected only one of the keys \(keys.alternatives), found \"\(first.key)\" too")
+    }
+    return first
+  }
+
+  /// A mistake in the object as a whole.
+  package func mistake(_ reason: String) -> InputError { value.mistake(reason) }
+}

@@ -1,0 +1,4 @@
+extension CardFamily {
+  /// The transit pass.
+  static let transit: CardFamily = CardFamily(types: [], cards: [])
+}
