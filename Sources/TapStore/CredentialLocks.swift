@@ -1,0 +1,59 @@
+import Glibc
+import TapPlatform
+
+/// Who has which credential live: one byte of a lock file for each, which the kernel frees however its holder ends.
+final class CredentialLocks: Sendable {
+  private struct State {
+    var file: Descriptor?
+    var held: Set<Int> = []
+  }
+
+  /// Linux's open file description locks, which Glibc's module hides. Unlike the older kind, they also keep two
+  /// stores in one process apart.
+  private enum Request: Int32 {
+    case test = 36
+    case set = 37
+  }
+
+  private let folder: StoreFolder?
+  private let state: Monitor<State> = Monitor(State())
+
+  init(folder: StoreFolder?) { self.folder = folder }
+
+  deinit { state.withLock { $0.file }?.close() }
+
+  /// Takes the lock of the credential in `row`, or gives false when somebody has it.
+  func take(_ row: Int) throws(StoreError) -> Bool {
+    try state.withLock { state throws(StoreError) in
+      guard !state.held.contains(row), try request(.set, F_WRLCK, row: row, state: &state) else { return false }
+      return state.held.insert(row).inserted
+    }
+  }
+
+  func release(_ row: Int) {
+    state.withLock { state in
+      if state.held.remove(row) != nil { _ = try? request(.set, F_UNLCK, row: row, state: &state) }
+    }
+  }
+
+  func isHeld(_ row: Int) throws(StoreError) -> Bool {
+    try state.withLock { state throws(StoreError) in
+      if state.held.contains(row) { return true }
+      return try !request(.test, F_WRLCK, row: row, state: &state)
+    }
+  }
+
+  /// Gives false when another holder is in the way.
+  private func request(_ request: Request, _ type: Int32, row: Int, state: inout State) throws(StoreError) -> Bool {
+    guard let folder else { return true }
+    return try folder.system { () throws(SystemError) in
+      let file =
+        if let file = state.file { file } else { try Descriptor(opening: folder.locks, flags: O_RDWR | O_CREAT) }
+      state.file = file
+      var range = flock(l_type: Int16(type), l_whence: Int16(SEEK_SET), l_start: off_t(row), l_len: 1, l_pid: 0)
+      if fcntl(file.rawValue, request.rawValue, &range) == 0 { return request == .set || range.l_type == F_UNLCK }
+      guard errno == EAGAIN || errno == EACCES else { throw SystemError() }
+      return false
+    }
+  }
+}

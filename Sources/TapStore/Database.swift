@@ -1,0 +1,158 @@
+import CTapSQLite
+import Glibc
+import TapPlatform
+
+/// One connection to SQLite. One thread uses it at a time, and its calls block.
+final class Database {
+  /// A value for a statement's parameter.
+  enum Value {
+    case integer(Int)
+    case text(String?)
+    case blob([UInt8])
+  }
+
+  /// The row that a query stands on.
+  struct Row {
+    fileprivate let statement: OpaquePointer
+
+    func integer(_ column: Int32) -> Int { Int(truncatingIfNeeded: sqlite3_column_int64(statement, column)) }
+
+    func blob(_ column: Int32) -> [UInt8] {
+      let start = sqlite3_column_blob(statement, column)
+      return Array(UnsafeRawBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, column))))
+    }
+
+    func text(_ column: Int32) -> String { String(decoding: blob(column), as: UTF8.self) }
+
+  }
+
+  /// How long a call waits for another writer.
+  private static var patienceInSeconds: Int32 { 30 }
+
+  let path: String
+  private var handle: OpaquePointer?
+  private var statements: [String: OpaquePointer] = [:]
+
+  /// Opens a file that exists, or `:memory:`. Closing it writes nothing unless ``trust(_:)`` allows that.
+  init(path: String) throws(StoreError) {
+    self.path = path
+    try check(sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil))
+    sqlite3_busy_timeout(handle, Self.patienceInSeconds * 1000)
+    tap_sqlite_set_option(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0)
+    tap_sqlite_set_option(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0)
+    tap_sqlite_set_option(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0)
+    trust(false)
+  }
+
+  deinit {
+    for statement in statements.values { sqlite3_finalize(statement) }
+    sqlite3_close(handle)
+  }
+
+  var lastInsertedRow: Int { Int(truncatingIfNeeded: sqlite3_last_insert_rowid(handle)) }
+
+  /// Decides whether closing may fold the write-ahead log into the file, which a refused store must be spared.
+  func trust(_ isSound: Bool) { tap_sqlite_set_option(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, isSound ? 0 : 1) }
+
+  /// Runs statements that have no parameters.
+  func execute(script: String) throws(StoreError) { try check(sqlite3_exec(handle, script, nil, nil, nil)) }
+
+  func run(_ sql: String, _ values: Value...) throws(StoreError) { _ = try query(sql, values) { _ in } }
+
+  func rows<Result>(_ sql: String, _ values: Value..., read: (Row) throws(StoreError) -> Result) throws(StoreError)
+    -> [Result]
+  {
+    try query(sql, values, read: read)
+  }
+
+  /// The first column of the first row, or zero.
+  func integer(_ sql: String, _ values: Value...) throws(StoreError) -> Int {
+    try query(sql, values) { $0.integer(0) }.first ?? 0
+  }
+
+  /// Runs `body` on one snapshot. When writing, all of its changes are durable on return, or none is made.
+  func transaction<Result>(writing: Bool, _ body: () throws(StoreError) -> Result) throws(StoreError) -> Result {
+    try run(writing ? "BEGIN IMMEDIATE" : "BEGIN")
+    do {
+      let result = try body()
+      try run("COMMIT")
+      return result
+    } catch {
+      if sqlite3_get_autocommit(handle) == 0 { try? run("ROLLBACK") }
+      throw error
+    }
+  }
+
+  func damage(_ finding: String) -> StoreError {
+    trust(false)
+    return .damaged(path, finding)
+  }
+
+  private func query<Result>(_ sql: String, _ values: [Value], read: (Row) throws(StoreError) -> Result)
+    throws(StoreError) -> [Result]
+  {
+    let statement = try prepared(sql)
+    defer {
+      sqlite3_reset(statement)
+      sqlite3_clear_bindings(statement)
+    }
+    for (index, value) in values.enumerated() { try check(Self.bind(value, to: statement, at: Int32(index + 1))) }
+    var results: [Result] = []
+    while true {
+      errno = 0
+      let status = sqlite3_step(statement)
+      if status == SQLITE_DONE { return results }
+      if status != SQLITE_ROW { throw failure(status, systemCode: errno) }
+      results.append(try read(Row(statement: statement)))
+    }
+  }
+
+  private func prepared(_ sql: String) throws(StoreError) -> OpaquePointer {
+    if let statement = statements[sql] { return statement }
+    var made: OpaquePointer?
+    let status = sqlite3_prepare_v2(handle, sql, -1, &made, nil)
+    guard let made else { throw failure(status, systemCode: errno) }
+    statements[sql] = made
+    return made
+  }
+
+  private static func bind(_ value: Value, to statement: OpaquePointer, at index: Int32) -> Int32 {
+    switch value {
+    case .integer(let number): sqlite3_bind_int64(statement, index, Int64(number))
+    case .text(nil): sqlite3_bind_null(statement, index)
+    case .text(let text?):
+      sqlite3_bind_text64(statement, index, text, UInt64(text.utf8.count), tap_sqlite_transient(), UInt8(SQLITE_UTF8))
+    // An empty array may have no address, and SQLite would take that for NULL.
+    case .blob([]): sqlite3_bind_zeroblob(statement, index, 0)
+    case .blob(let bytes): sqlite3_bind_blob64(statement, index, bytes, UInt64(bytes.count), tap_sqlite_transient())
+    }
+  }
+
+  private func check(_ status: Int32) throws(StoreError) {
+    if status != SQLITE_OK { throw failure(status, systemCode: errno) }
+  }
+
+  /// SQLite does not record the system's error on every path, so the caller passes what `errno` was.
+  private func failure(_ status: Int32, systemCode: Int32) -> StoreError {
+    let message = String(cString: sqlite3_errmsg(handle))
+    let recorded = sqlite3_system_errno(handle)
+    switch status & 0xFF {
+    // Our statements are fixed, so a plain error or a broken constraint means that the tables are not ours.
+    case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR, SQLITE_CONSTRAINT, SQLITE_MISMATCH: return damage(message)
+    case SQLITE_FULL: return .full(path)
+    case SQLITE_BUSY, SQLITE_LOCKED, SQLITE_PROTOCOL:
+      return StoreError(
+        .busy,
+        "another program has kept the store \(path.escapedForTerminal) locked for \(Self.patienceInSeconds) s; "
+          + "close it and try again")
+    case SQLITE_IOERR, SQLITE_CANTOPEN:
+      if SystemError(code: systemCode).meansNoRoom || SystemError(code: recorded).meansNoRoom { return .full(path) }
+      return .inaccessible(path, recorded == 0 ? message : SystemError(code: recorded).description)
+    default: return .inaccessible(path, message)
+    }
+  }
+}
+
+extension SystemError {
+  var meansNoRoom: Bool { code == ENOSPC || code == EDQUOT || code == EFBIG }
+}

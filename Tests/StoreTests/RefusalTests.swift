@@ -1,0 +1,78 @@
+import TapApplets
+import TapPlatform
+import TapStore
+import TapTestSupport
+import Testing
+
+/// The offsets are those of SQLite's file format: pages of 4096 bytes, user version at 60, application ID at 68.
+@Suite struct StoreRefusalTests {
+  enum Harm: CaseIterable {
+    case emptied, cutShort, text, foreign, unversioned, brokenPage, newer
+
+    func apply(to bytes: inout [UInt8]) {
+      switch self {
+      case .emptied: bytes = []
+      case .cutShort: bytes.removeLast(4096 * 3)
+      case .text: bytes = Array(String(repeating: "not a database\n", count: 400).utf8)
+      case .foreign: bytes[68] = 0
+      case .unversioned: bytes[63] = 0
+      case .brokenPage: bytes.replaceSubrange(bytes.count - 4096..<bytes.count, with: repeatElement(0xFF, count: 4096))
+      case .newer: bytes[63] = 2
+      }
+    }
+  }
+
+  @Test(arguments: Harm.allCases)
+  func aStoreThatIsNotOursIsRefusedByNameAndLeftUntouched(harm: Harm) async throws {
+    try await StoreFixture.run { fixture throws in
+      try fixture.open().install("Door")
+      var bytes = try fixture.fileBytes()
+      harm.apply(to: &bytes)
+      try fixture.replaceFile(with: bytes)
+
+      let error = #expect(throws: StoreError.self) { try fixture.open().credentials(visibleTo: "wallet") }
+      #expect(error?.code == (harm == .newer ? .newer : .damaged))
+      #expect(error?.description.contains(fixture.folder.database) == true)
+      #expect(refusal { try fixture.open().add(.named("Bus")) } == error?.code)
+      #expect(try fixture.fileBytes() == bytes)
+    }
+  }
+
+  @Test func aChangedValueIsDamage() async throws {
+    try await StoreFixture.run { fixture throws in
+      let counter = Array("the counter".utf8)
+      let record = try fixture.open().install("Door", memory: ["count": counter])
+      var bytes = try fixture.fileBytes()
+      bytes[try #require(bytes.firstRange(of: counter)).lowerBound] ^= 1
+      try fixture.replaceFile(with: bytes)
+      #expect(refusal { try fixture.open().lease(record).load() } == .damaged)
+    }
+  }
+
+  @Test func noChangedByteCrashesOrGivesOtherMemory() async throws {
+    try await StoreFixture.run { fixture throws in
+      let record = try fixture.open().install("Door", memory: ["count": [1, 2, 3]])
+      let sound = try fixture.fileBytes()
+      let used = sound.indices.filter { sound[$0] != 0 }
+      var generator = SeededGenerator(seed: 3)
+      for _ in 0..<150 {
+        var bytes = sound
+        bytes[used[generator.number(in: 0...used.count - 1)]] ^= UInt8(generator.number(in: 1...255))
+        try fixture.replaceFile(with: bytes)
+        let store = fixture.open()
+        _ = try? store.credentials(visibleTo: "wallet")
+        let count = try? store.lease(record).load().image[StoreFixture.aid]?["count"]
+        #expect(count == nil || count == [1, 2, 3])
+      }
+    }
+  }
+
+  @Test func aFileInPlaceOfTheFolderIsNamed() async throws {
+    try await StoreFixture.run { fixture throws in
+      try fixture.directory.write("data", "a file")
+      let error = #expect(throws: StoreError.self) { try fixture.open().add(.named("Door")) }
+      #expect(error?.code == .inaccessible)
+      #expect(error?.description.contains("Not a directory") == true)
+    }
+  }
+}
