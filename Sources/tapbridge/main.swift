@@ -1,0 +1,3 @@
+import TapCLI
+
+Program.main()

@@ -1,0 +1,87 @@
+/// A row of the argument table: how a command is written, what it says of itself, and what it does.
+struct Command: Sendable {
+  /// The words that name it, such as `credential list`.
+  let name: String
+  /// One line, without a full stop.
+  let summary: String
+  var operands: [Operand] = []
+  /// Further paragraphs for `--help` and the man page, which wrap them.
+  var details: String = ""
+  var options: [Option] = []
+  /// Whole command lines. A test parses each.
+  let examples: [String]
+  /// Runs on the main thread. An error other than a ``CommandFailure`` exits 1.
+  let run: @Sendable (Arguments) throws -> Void
+
+  var path: [String] { name.split(separator: " ").map(String.init) }
+
+  var synopsis: String {
+    (["tapbridge", name] + operands.map(\.synopsis) + (options.isEmpty ? [] : ["[OPTIONS]"])).joined(separator: " ")
+  }
+}
+
+/// What a shell can offer for a value.
+enum Completion: Hashable, Sendable {
+  case nothing
+  case file
+  /// A built-in card's name, or a file.
+  case card
+  case choices([String])
+}
+
+/// A word after the command's name that is no option.
+struct Operand: Sendable {
+  let name: String
+  var isOptional: Bool = false
+  var repeats: Bool = false
+  var completion: Completion = .nothing
+
+  var synopsis: String {
+    let word = name + (repeats ? " ..." : "")
+    return isOptional ? "[\(word)]" : word
+  }
+}
+
+/// A `--name`, with or without a value.
+struct Option: Hashable, Sendable {
+  let name: String
+  /// The value's name in the help, or nil for a flag.
+  let value: String?
+  let help: String
+  let repeats: Bool
+  let completion: Completion
+
+  /// `name` is written with its dashes.
+  init(_ name: String, value: String? = nil, help: String, repeats: Bool = false, completion: Completion = .nothing) {
+    (self.name, self.value, self.help, self.repeats, self.completion) = (name, value, help, repeats, completion)
+  }
+
+  var synopsis: String { name + (value.map { " \($0)" } ?? "") }
+}
+
+enum ExitStatus: Int32 {
+  /// Done, or stopped by a signal.
+  case done = 0
+  case failure = 1
+  /// Bad usage, or a bad input file.
+  case usage = 2
+  /// `--timeout` ran out before `--taps` was reached.
+  case timedOut = 3
+}
+
+/// Ends the program with a status, and a message on standard error unless that is empty.
+struct CommandFailure: Error, CustomStringConvertible {
+  let status: ExitStatus
+  let description: String
+
+  init(_ status: ExitStatus, _ description: String = "") { (self.status, self.description) = (status, description) }
+
+  /// Runs `body`, which reads what the user gave, so that any error exits 2.
+  static func blamingInput<Value>(_ body: () throws -> Value) throws(CommandFailure) -> Value {
+    do {
+      return try body()
+    } catch {
+      throw error as? CommandFailure ?? CommandFailure(.usage, "\(error)")
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import FoundationEssentials
+import TapCards
+import TapPlatform
+
+extension Command {
+  static let cards: Command = Command(
+    name: "cards", summary: "List the built-in cards",
+    details: "The UUID is the card's configuration, by which a credential session provisions it.",
+    options: [Option("--json", help: "Print a JSON array")], examples: ["tapbridge cards", "tapbridge cards --json"]
+  ) { arguments in
+    let cards = BuiltInCard.all
+    guard !arguments.has(.json) else {
+      let objects: [JSON] = cards.map {
+        ["name": .string($0.name), "uuid": .string($0.configurationUUID.uuidString), "summary": .string($0.summary)]
+      }
+      return Console.print(JSON.array(objects).indented)
+    }
+    let width = cards.map(\.name.count).max() ?? 0
+    let rows =
+      [("NAME", "CONFIGURATION UUID", "WHAT IT IS")]
+      + cards.map { ($0.name, $0.configurationUUID.uuidString, $0.summary) }
+    Console.print(rows.map { "\($0.padded(to: width))  \($1.padded(to: 36))  \($2)" }.joined(separator: "\n"))
+  }
+
+  static let cardsShow: Command = Command(
+    name: "cards show", summary: "Print a card as a profile to edit",
+    operands: [Operand(name: "CARD", completion: .card)],
+    details: "Given a profile file, it checks the file and prints it.", examples: ["tapbridge cards show ndef"]
+  ) { arguments in
+    let profile = try CommandFailure.blamingInput { try Catalog.profile(for: arguments.operands[0]) }
+    var lines = profile.text.split(separator: "\n", omittingEmptySubsequences: false)
+    if lines.last?.isEmpty == true { lines.removeLast() }
+    let isForPerson = Descriptor.standardOutput.isTerminal
+    Console.print(
+      lines.map { isForPerson ? $0.replacing("\t", with: "  ").escapedForTerminal : String($0) }.joined(separator: "\n")
+    )
+  }
+}

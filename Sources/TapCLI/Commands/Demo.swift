@@ -1,0 +1,75 @@
+import TapEngine
+import TapLoopback
+
+/// How `demo` taps a kind of card.
+struct DemoFlow: Sendable {
+  /// Whether this flow's reader is the one for `applet`.
+  let suits: @Sendable (_ applet: any Applet) -> Bool
+  /// Taps the card, connecting and disconnecting by itself. The key ring is the one that the card was installed with.
+  let run: @Sendable (_ reader: any CardReader, _ card: Card, _ keyRing: any KeyRing) throws -> ReaderReport
+}
+
+extension Command {
+  static let demo: Command = Command(
+    name: "demo", summary: "Show a whole tap, with no hardware",
+    operands: [Operand(name: "CARD", isOptional: true, completion: .card)],
+    details: """
+      Emulates CARD ('ndef' by default) through libnfc on a virtual PN532, taps it with a loopback reader that suits
+      it, and prints the events and what the reader saw. A card that is meant to fail still exits 0.
+      """,
+    options: EventOutput.options + NDEFOptions.options,
+    examples: [
+      "tapbridge demo", "tapbridge demo pay-k2-cda --verbose", "tapbridge demo --text 'Hello' --pcap tap.pcap",
+    ]
+  ) { arguments in
+    let card = try CardArgument.card(from: arguments)
+    let output = try EventOutput(arguments)
+    // A demo's keys concern nobody else, so it leaves the store alone.
+    let keyRing = InMemoryKeyRing()
+    let bench = try VirtualBench()
+    let bridge = try Bridge(card: card, device: bench.device, keyRing: keyRing)
+    let ends = bridge.events.subscribe()
+    let flow = DemoFlow.all.first { card.applets.contains(where: $0.suits) } ?? .selectEach
+    try output.running(bridge) {
+      do {
+        output.report(try flow.run(bench.makeReader(), card, keyRing))
+      } catch {
+        output.report(ReaderReport(failure: error))
+      }
+      ends.waitUntilDeactivated()
+      bridge.stop()
+    }
+  }
+}
+
+extension DemoFlow {
+  fileprivate static let all: [DemoFlow] = payment + passes + [ndef]
+
+  private static let ndef: DemoFlow = DemoFlow {
+    $0 is NDEFApplet
+  } run: { reader, _, _ in
+    ReaderReport(ndef: try reader.tap { try $0.readNDEF() }, wasWritten: false)
+  }
+
+  /// For a card that no reader of ours knows.
+  fileprivate static let selectEach: DemoFlow = DemoFlow { _ in
+    true
+  } run: { reader, card, _ in
+    ReaderReport(answers: try reader.tap { reader in try card.applets.map { try reader.send(.select($0.aid)) } })
+  }
+}
+
+extension EventSubscription {
+  /// Gives the card a moment to notice that the reader has gone, so that the demo shows the tap's end.
+  fileprivate func waitUntilDeactivated() {
+    var isActivated = false
+    var events = drain()
+    repeat {
+      for event in events {
+        if case .activated = event.kind { isActivated = true }
+        if case .deactivated = event.kind { isActivated = false }
+      }
+      events = isActivated ? wait(timeout: .seconds(2)) : []
+    } while !events.isEmpty
+  }
+}

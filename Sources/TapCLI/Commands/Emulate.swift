@@ -1,0 +1,58 @@
+import TapEngine
+
+extension Command {
+  static let emulate: Command = Command(
+    name: "emulate", summary: "Be a card until stopped",
+    operands: [Operand(name: "CARD", isOptional: true, repeats: true, completion: .card)],
+    details: """
+      CARD is a built-in card (see 'tapbridge cards') or a profile file, and is 'ndef' by default. Several CARDs make
+      one card with all their applets. What readers write lasts until the program ends; a stored credential keeps it.
+      """,
+    options: [.credential] + RadioOptions.options + NDEFOptions.options,
+    examples: [
+      "tapbridge emulate --device pn532_uart:/dev/ttyUSB0 --uri https://example.org",
+      "tapbridge emulate pay-k3-online --device acr122_usb --hold-off 1",
+      "tapbridge emulate --device virtual --json --taps 1 --timeout 30",
+      "tapbridge emulate --credential 'Door 12'",
+    ]
+  ) { arguments in
+    let radio = try RadioOptions(arguments)
+    guard let name = arguments.text(.credential) else {
+      let card = try CardArgument.card(from: arguments)
+      let output = try EventOutput(arguments)
+      return try serve(try CardArgument.install(card), radio: radio, output: output)
+    }
+    guard arguments.operands.isEmpty, !NDEFOptions.options.contains(where: arguments.has) else {
+      throw CommandFailure(.usage, "--credential names the whole card; leave out CARD, --uri, --text and --ndef")
+    }
+    try withStoredCard(named: name) { try serve($0, radio: radio, output: try EventOutput(arguments)) }
+  }
+
+  private static func serve(_ runtime: AppletRuntime, radio: RadioOptions, output: EventOutput) throws {
+    let device = try radio.makeDevice(output: output)
+    let bridge = Bridge(runtime: runtime, device: device, options: radio.bridge, bus: EventBus(), ownsBus: true)
+    let outcome = try output.running(bridge) {}
+    try radio.check(outcome.reason, taps: outcome.taps)
+  }
+}
+
+extension EventOutput {
+  /// Starts `bridge`, runs `body`, and writes the events until the emulation ends. A failure of the device is thrown.
+  @discardableResult
+  func running(_ bridge: Bridge, _ body: () -> Void) throws -> Bridge.Outcome {
+    let outcome = try following(bridge.events) {
+      try StopRequests.whileHandling(bridge.stop) {
+        try bridge.start()
+        body()
+        return bridge.wait()
+      }
+    }
+    if let error = outcome.error { throw error }
+    return outcome
+  }
+}
+
+extension Option {
+  fileprivate static let credential: Option = Option(
+    "--credential", value: "NAME", help: "Be this stored credential, which keeps its counters and keys")
+}

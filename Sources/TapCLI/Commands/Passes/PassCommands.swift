@@ -1,0 +1,7 @@
+extension Command {
+  static let badge: [Command] = []
+}
+
+extension DemoFlow {
+  static let passes: [DemoFlow] = []
+}

@@ -1,0 +1,53 @@
+import TapEngine
+
+/// A reader that publishes what it sends and gets, as the same events that a card publishes.
+final class ObservedReader: CardReader {
+  private(set) var taps: Int = 0
+  private let reader: any CardReader
+  private let bus: EventBus
+  private let redact: ReaderSession.Redaction
+  private var activations: Int = 0
+  /// The commands of the present activation, or nil when there is none.
+  private var apdus: Int?
+
+  init(_ reader: any CardReader, bus: EventBus, redact: @escaping ReaderSession.Redaction) {
+    (self.reader, self.bus, self.redact) = (reader, bus, redact)
+  }
+
+  func connect() throws {
+    end(.deselected)
+    try reader.connect()
+    (activations, apdus) = (activations + 1, 0)
+    bus.publish(.activated(activation: activations))
+  }
+
+  func transmit(_ frame: [UInt8]) throws -> [UInt8] {
+    let start = SystemClock().now
+    let answer: [UInt8]
+    do {
+      answer = try reader.transmit(frame)
+    } catch ReaderError.cardLeft {
+      end(.left)
+      throw ReaderError.cardLeft
+    }
+    let duration = SystemClock().now - start
+    guard let response = ResponseAPDU(bytes: answer) else { return answer }
+    apdus? += 1
+    let secrets = Secrets(instructionOf: frame)
+    bus.publish(
+      .apdu(
+        Exchange(command: frame, response: redact(frame, response), duration: duration, secrets: secrets, applet: nil)))
+    return answer
+  }
+
+  func disconnect() {
+    reader.disconnect()
+    end(.fieldLost)
+  }
+
+  private func end(_ reason: Event.DeactivationReason) {
+    guard let count = apdus.take() else { return }
+    if count > 0 { taps += 1 }
+    bus.publish(.deactivated(reason: reason, apdus: count))
+  }
+}

@@ -1,0 +1,53 @@
+import TapDevices
+import TapEngine
+import TapPlatform
+
+/// What every `tap` command shares: the reader, its events, and the exit status.
+enum ReaderSession {
+  /// Changes an answer before any output sees it, as to mask a card number. The flow still gets the real one.
+  typealias Redaction = (_ command: [UInt8], _ response: ResponseAPDU) -> ResponseAPDU
+
+  static let options: [Option] = [reader, patience] + EventOutput.options
+
+  private static let reader: Option = Option(
+    "--reader", value: "DEVICE",
+    help: "The reader's libnfc connstring. Without it, libnfc's configuration and scan apply")
+  private static let patience: Option = Option(
+    "--timeout", value: "S", help: "Give up if no card comes within S seconds (default: wait for ever)")
+
+  /// Opens the reader and runs `flow`, which connects and disconnects by itself. Exits 1 unless it succeeds.
+  static func run(
+    _ arguments: Arguments, redact: @escaping Redaction = { $1 }, flow: (any CardReader) throws -> ReaderReport
+  ) throws {
+    let connstring = arguments.text(reader)
+    if let connstring, connstring == "virtual" || connstring.hasPrefix("vpcd") {
+      throw CommandFailure(
+        .usage,
+        "'\(connstring)' can be a card, but no reader. Start 'tapbridge emulate --device virtual', "
+          + "and give --reader the connstring that it prints")
+    }
+    let patience = try arguments.duration(patience)
+    let output = try EventOutput(arguments)
+    let bus = EventBus()
+    let succeeded = try output.following(bus) {
+      let device = try NFCReader(connstring: connstring, patience: patience)
+      let observed = ObservedReader(device, bus: bus, redact: redact)
+      if Descriptor.standardError.isTerminal { Console.diagnose("waiting for a card") }
+      let result = StopRequests.whileHandling({ _ in device.cancel() }) { Result { try flow(observed) } }
+      observed.disconnect()
+      if case .success(let report) = result { output.report(report) }
+      let reason: Event.StopReason =
+        StopRequests.isRequested ? .signal : (try? result.get()) == nil ? .error : .requested
+      bus.publish(.stopped(reason: reason, taps: observed.taps))
+      return try StopRequests.isRequested || result.get().succeeded
+    }
+    if !succeeded { throw CommandFailure(.failure) }
+  }
+}
+
+extension ReaderReport {
+  /// A reader that gave up.
+  init(failure: any Error) {
+    self.init(succeeded: false, lines: ["The reader gave up: \(failure)"], fields: [("error", .string("\(failure)"))])
+  }
+}

@@ -1,0 +1,52 @@
+import TapLoopback
+import TapPlatform
+
+extension Command {
+  static let tapNDEF: Command = Command(
+    name: "tap ndef", summary: "Be a reader: read a tag's NDEF message, or write one",
+    details: "With --uri, --text or --ndef it writes that message, and reads it back.",
+    options: ReaderSession.options + NDEFOptions.options,
+    examples: [
+      "tapbridge tap ndef --reader pn532_uart:/dev/ttyUSB1",
+      "tapbridge tap ndef --reader acr122_usb --uri https://example.org",
+    ]
+  ) { arguments in
+    let message = try NDEFOptions.message(from: arguments)
+    try ReaderSession.run(arguments) { reader in
+      let found = try reader.tap { reader in
+        if let message { try reader.writeNDEF(message) }
+        return try reader.readNDEF()
+      }
+      guard message ?? found == found else { throw NDEFError("the tag took the message, but reads back another") }
+      return ReaderReport(ndef: found, wasWritten: message != nil)
+    }
+  }
+}
+
+extension ReaderReport {
+  init(ndef bytes: [UInt8], wasWritten: Bool) {
+    self.init(
+      lines: [
+        "The reader \(wasWritten ? "wrote" : "read") an NDEF message of \(bytes.count) bytes\(bytes.isEmpty ? "." : ":")"
+      ],
+      fields: [("ndef", .string(bytes.hex))])
+    do {
+      let records = try NDEFMessage(bytes: bytes).records
+      lines += records.map { "  \($0)" }
+      fields.append(("records", .array(records.map(Self.json))))
+    } catch {
+      succeeded = false
+      lines.append("  It is not valid: \(error).")
+      fields.append(("error", .string(error.description)))
+    }
+  }
+
+  private static func json(_ record: NDEFRecord) -> JSON {
+    if let uri = record.uri { return ["uri": .string(uri)] }
+    if let text = record.text { return ["text": .string(text)] }
+    return [
+      "tnf": .integer(Int(record.format.rawValue)), "type": .string(record.type.hex),
+      "payload": .string(record.payload.hex),
+    ]
+  }
+}

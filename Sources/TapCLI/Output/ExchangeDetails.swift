@@ -1,0 +1,44 @@
+import TapEngine
+
+/// What `--verbose` adds under an exchange: its bytes, and the tree of an answer that is BER-TLV.
+struct ExchangeDetails {
+  private static var bytesPerLine: Int { 32 }
+
+  let exchange: Exchange
+
+  var lines: [String] {
+    let hidesAnswer = exchange.masked.contains(.response)
+    var lines = Self.dump(
+      ">", exchange.command, hiding: exchange.masked.contains(.command) ? exchange.commandData : 0..<0)
+    lines += Self.dump("<", exchange.response.bytes, hiding: 0..<(hidesAnswer ? exchange.response.data.count : 0))
+    // Nearly any bytes read as some primitive object, so only one whole template is taken for TLV.
+    if let objects = try? TLV.parse(exchange.response.data, nested: false), objects.count == 1,
+      !objects[0].children.isEmpty
+    {
+      lines += Self.tree(objects, depth: 1)
+    }
+    return lines
+  }
+
+  private static func dump(_ direction: String, _ bytes: [UInt8], hiding hidden: Range<Int>) -> [String] {
+    stride(from: 0, to: bytes.count, by: bytesPerLine).map { start in
+      let words = bytes[start...].prefix(bytesPerLine).indices.map { hidden.contains($0) ? "**" : [bytes[$0]].hex }
+      return ([start == 0 ? direction : " "] + words).joined(separator: " ")
+    }
+  }
+
+  private static func tree(_ objects: [TLV], depth: Int) -> [String] {
+    objects.flatMap { object in
+      let name = tagName(object.tag).map { " \($0)" } ?? ""
+      let head = String(repeating: "  ", count: depth) + TLV.bytes(ofTag: object.tag).hex + name
+      let children = depth < TLV.deepestNesting ? object.children : []
+      return children.isEmpty ? ["\(head): \(text(of: object.value))"] : [head] + tree(children, depth: depth + 1)
+    }
+  }
+
+  private static func text(of value: [UInt8]) -> String {
+    if value.count > 24 { return "\(value.prefix(16).hex)... (\(value.count) bytes)" }
+    let isText = value.count >= 3 && value.allSatisfy { (0x20..<0x7F).contains($0) } && value.contains { $0 >= 0x41 }
+    return value.hex + (isText ? " \"\(String(decoding: value, as: UTF8.self))\"" : "")
+  }
+}
