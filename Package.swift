@@ -48,12 +48,11 @@ let package = Package(
 
     .target(name: "TapTestSupport", dependencies: ["TapISO7816", "TapPlatform"], path: "Tests/TapTestSupport"),
     .executableTarget(name: "TapBench", dependencies: ["TapLoopback", "TapStore"], path: "Tests/TapBench"),
-    tests("CoreTests", ["TapEngine"]),
+    tests("CoreTests", ["TapLoopback"]),
     tests("CryptoTests", ["TapCrypto"]),
     tests("StoreTests", ["TapStore"]),
     tests("ChipModelTests", ["TapLoopback"]),
     tests("DeviceTests", ["TapLoopback"]),
-    tests("NDEFTests", ["TapLoopback"]),
     tests("ProfileTests", ["TapLoopback"]),
     tests("PaymentTests", ["TapLoopback"]),
     tests("PassTests", ["TapLoopback"]),

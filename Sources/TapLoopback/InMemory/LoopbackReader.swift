@@ -27,6 +27,9 @@ public final class LoopbackReader: CardReader, Sendable {
   /// Whether a card is being emulated on the device, and so can be tapped.
   public var hasCard: Bool { air.withLock { $0.isOpen } }
 
+  /// Whether the card would answer a poll at this moment.
+  package var isArmed: Bool { air.withLock { $0.phase == .armed } }
+
   /// Waits for the card to be armed, and activates it. Throws `noCard` at once if none is being emulated.
   public func connect() throws(ReaderError) {
     end(.deselected)
