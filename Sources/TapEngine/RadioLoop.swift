@@ -83,7 +83,7 @@ final class RadioLoop {
     presence.activate()
     guard let reason = try exchangeFrames() else { return }
 
-    let wasTap = apdus > 0
+    let wasTap = carriedCommand(endingBy: reason)
     errorsInARow = reason == .rfError && !wasTap ? errorsInARow + 1 : 0
     endActivation(reason)
     let silence = wasTap ? options.holdOff : backOff
@@ -125,13 +125,16 @@ final class RadioLoop {
     idleReader.start(at: bus.clock.now)
   }
 
+  /// A card leaves only over a command, which it then has not answered.
+  private func carriedCommand(endingBy reason: Event.DeactivationReason) -> Bool { apdus > 0 || reason == .left }
+
   private func endActivation(_ reason: Event.DeactivationReason) {
     idleReader.stop()
-    let count = exchange(&apdus, with: 0)
+    let wasTap = carriedCommand(endingBy: reason)
     // Phones often activate a card and let it go at once. That must not clear what wired mode left for the tap.
-    if count > 0 || reason == .left { responder.runtime.reset() }
-    presence.deactivate(reason, apdus: count)
-    guard count > 0 else { return }
+    if wasTap { responder.runtime.reset() }
+    presence.deactivate(reason, apdus: exchange(&apdus, with: 0))
+    guard wasTap else { return }
     taps += 1
     if let wanted = options.taps, taps >= wanted { control.stop(.taps) }
   }
