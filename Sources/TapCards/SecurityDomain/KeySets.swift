@@ -41,6 +41,8 @@ struct KeySets {
 
   func sequenceCounter(of version: UInt8) -> Int { read("sequence.\([version].hex)")?.bigEndianValue ?? 0 }
 
+  var defaultSequenceCounter: Int { versions.first.map(sequenceCounter) ?? 0 }
+
   /// The key information template (Card Specification, 11.3.3.1).
   var information: TLV {
     let entries = versions.compactMap { self[$0] }.flatMap { set in

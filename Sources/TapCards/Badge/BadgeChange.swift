@@ -1,0 +1,97 @@
+import TapApplets
+import TapCrypto
+
+/// One checked change to a badge, as an administrator's command or STORE DATA asks for it.
+enum BadgeChange {
+  /// Sets a data object. An empty value removes it.
+  case object(PIV.DataObject, [UInt8])
+  case generateKey(PIV.Slot, PIV.Algorithm)
+  case importKey(PIV.Slot, PrivateKey)
+  case managementKey(ManagementKey)
+  case code(BadgeCode, [UInt8])
+
+  /// Makes the change, and gives the data to answer with.
+  func apply(to memory: BadgeMemory) throws -> [UInt8] {
+    switch self {
+    case .object(let object, let value): memory[object] = value
+    case .importKey(let slot, let key): try memory.store(key, in: slot)
+    case .managementKey(let key): memory.managementKey = key
+    case .code(let code, let value): memory.store(value, as: code)
+    case .generateKey(let slot, let algorithm):
+      let key = try algorithm.generate()
+      try memory.store(key, in: slot)
+      return TLV(0x7F49, children: Self.publicFields(of: key)).bytes
+    }
+    return []
+  }
+
+  private static func publicFields(of key: PrivateKey) -> [TLV] {
+    switch key {
+    case .rsa(let key): [TLV(0x81, key.publicKey.modulus), TLV(0x82, key.publicKey.exponent)]
+    case .p256(let key): [TLV(0x86, key.publicKey.point)]
+    }
+  }
+}
+
+/// A command that the badge will not carry out, and the status that says why.
+struct BadgeRefusal: Error {
+  let status: StatusWord
+
+  init(_ status: StatusWord) { self.status = status }
+}
+
+extension BadgeChange {
+  /// PUT DATA (SP 800-73-4, part 2, 3.3.1).
+  static func putData(_ command: CommandAPDU) throws(BadgeRefusal) -> BadgeChange {
+    guard command.p1p2 == 0x3FFF else { throw BadgeRefusal(.wrongParameters) }
+    let parts = (try? TLV.parse(command.data, nested: false)) ?? []
+    if parts.map(\.tag) == [0x5C, 0x53], let object = PIV.DataObject(tagBytes: parts[0].value) {
+      return try setting(object, to: parts[1].value)
+    }
+    // The discovery object and the biometric templates come under their own tags.
+    guard parts.count == 1, let object = PIV.DataObject(tag: parts[0].tag), object.wrapper == object.tag else {
+      throw BadgeRefusal(.wrongData)
+    }
+    return try setting(object, to: parts[0].value)
+  }
+
+  /// GENERATE ASYMMETRIC KEY PAIR (3.3.2).
+  static func generateKeyPair(_ command: CommandAPDU) throws(BadgeRefusal) -> BadgeChange {
+    guard command.p1 == 0, let slot = PIV.Slot(rawValue: command.p2) else { throw BadgeRefusal(.wrongParameters) }
+    guard let template = try? TLV.parse(command.data).first, template.tag == 0xAC,
+      let mechanism = template.children.first(tag: 0x80)?.value, mechanism.count == 1,
+      let algorithm = PIV.Algorithm(rawValue: mechanism[0])
+    else { throw BadgeRefusal(.wrongData) }
+    return .generateKey(slot, algorithm)
+  }
+
+  /// The standard has no command for a new management key, so this is Yubico's: the algorithm, 9B, a length, the key.
+  static func setManagementKey(_ command: CommandAPDU) throws(BadgeRefusal) -> BadgeChange {
+    guard command.p1p2 == 0xFFFF else { throw BadgeRefusal(.wrongParameters) }
+    let data = command.data
+    guard data.count > 3, data[1] == ManagementKey.reference, data[2] == data.count - 3,
+      let key = ManagementKey(bytes: [data[0]] + data[3...])
+    else { throw BadgeRefusal(.wrongData) }
+    return .managementKey(key)
+  }
+
+  /// An object in STORE DATA, whose tag is a key reference or a data object's tag.
+  static func storing(_ item: TLV) throws(BadgeRefusal) -> BadgeChange {
+    if let object = PIV.DataObject(tag: item.tag) { return try setting(object, to: item.value) }
+    let reference = UInt8(exactly: item.tag)
+    if let code = reference.flatMap(BadgeCode.init), code.isWellFormed(item.value) { return .code(code, item.value) }
+    if reference == ManagementKey.reference, let key = ManagementKey(bytes: item.value) { return .managementKey(key) }
+    guard let slot = reference.flatMap(PIV.Slot.init) else { throw BadgeRefusal(.wrongData) }
+    if item.value.count == 1, let algorithm = PIV.Algorithm(rawValue: item.value[0]) {
+      return .generateKey(slot, algorithm)
+    }
+    guard let key = try? PrivateKey(pkcs8: item.value), PIV.Algorithm(of: key) != nil, (try? key.validate()) != nil
+    else { throw BadgeRefusal(.wrongData) }
+    return .importKey(slot, key)
+  }
+
+  private static func setting(_ object: PIV.DataObject, to value: [UInt8]) throws(BadgeRefusal) -> BadgeChange {
+    guard value.count <= PIV.DataObject.largestValue else { throw BadgeRefusal(.notEnoughMemory) }
+    return .object(object, value)
+  }
+}

@@ -1,0 +1,64 @@
+import FoundationEssentials
+import TapApplets
+import TapCrypto
+
+/// What a badge holds when it is new.
+struct BadgeIssuance: Sendable {
+  enum KeySource: Sendable {
+    case generated(PIV.Algorithm)
+    /// Without a certificate, the test root issues one.
+    case imported(PrivateKey, Certificate?)
+  }
+
+  var holder: String = "Test Holder"
+  var fascn: FASCN = .nonFederal
+  /// Nil for a random UUID.
+  var guid: [UInt8]?
+  /// YYYYMMDD, or nil for five years from the installation.
+  var expiry: String?
+  var pin: [UInt8] = BadgeCode.padded("123456")
+  var puk: [UInt8] = BadgeCode.padded("12345678")
+  var managementKey: ManagementKey = ManagementKey(
+    algorithm: .tripleDES, value: ManagementKey.Algorithm.tripleDES.defaultKey)
+  var keys: [PIV.Slot: KeySource] = Dictionary(uniqueKeysWithValues: PIV.Slot.allCases.map { ($0, .generated(.p256)) })
+  /// Further objects. They take the place of any that is made here.
+  var objects: [PIV.DataObject: [UInt8]] = [:]
+
+  func install(context: AppletContext) throws {
+    let memory = BadgeMemory(context)
+    memory.store(pin, as: .pin)
+    memory.store(puk, as: .puk)
+    memory.managementKey = managementKey
+
+    let authority = try BadgeAuthority(keyRing: context.keyRing)
+    let chuid = CHUID(
+      fascn: fascn, guid: guid ?? withUnsafeBytes(of: UUID().uuid, Array.init),
+      expiry: expiry ?? CHUID.day(of: context.date + 1826 * 86_400))
+    memory[.chuid] = try authority.sign(chuid)
+    memory[.capabilities] = Self.capabilities(cardIdentifier: chuid.guid.suffix(14))
+    // The PIN policy 40 00 says that the application's PIN is the only one.
+    memory[.discovery] = TLV(0x4F, PIV.aid.bytes).bytes + TLV(0x5F2F, [0x40, 0x00]).bytes
+
+    for (slot, source) in keys {
+      let (key, given): (PrivateKey, Certificate?) =
+        switch source {
+        case .generated(let algorithm): (try algorithm.generate(), nil)
+        case .imported(let key, let certificate): (key, certificate)
+        }
+      let certificate = try given ?? authority.certify(key, in: slot, holder: holder, chuid: chuid)
+      try memory.store(key, in: slot)
+      // 71 00 says that the certificate is not compressed.
+      memory[slot.certificate] = [TLV(0x70, certificate.der), TLV(0x71, [0x00]), TLV(0xFE, [])].flatMap(\.bytes)
+    }
+    for (object, value) in objects { memory[object] = value }
+  }
+
+  /// The card capability container (SP 800-73-4, part 1, table 8): a Java card with the PIV data model, number 10.
+  private static func capabilities(cardIdentifier: [UInt8]) -> [UInt8] {
+    let fields = [
+      TLV(0xF0, [0xA0, 0x00, 0x00, 0x01, 0x16, 0xFF, 0x02] + cardIdentifier), TLV(0xF1, [0x21]), TLV(0xF2, [0x21]),
+      TLV(0xF3, []), TLV(0xF4, [0x00]), TLV(0xF5, [0x10]),
+    ]
+    return (fields + [0xF6, 0xF7, 0xFA, 0xFB, 0xFC, 0xFD, 0xFE].map { TLV($0, []) }).flatMap(\.bytes)
+  }
+}

@@ -1,0 +1,105 @@
+import TapApplets
+import TapCrypto
+
+/// What a PIV card and its readers agree on (NIST SP 800-73-4 and SP 800-78-4).
+package enum PIV {
+  package static var aid: AID { "A0 00 00 03 08 00 00 10 00 01 00" }
+
+  /// The key references of the four private keys.
+  package enum Slot: UInt8, CaseIterable, Sendable {
+    case authentication = 0x9A
+    case signature = 0x9C
+    case keyManagement = 0x9D
+    case cardAuthentication = 0x9E
+
+    /// The data object that holds the slot's certificate.
+    package var certificate: DataObject {
+      switch self {
+      case .authentication: DataObject(known: 0x5F_C105)
+      case .signature: DataObject(known: 0x5F_C10A)
+      case .keyManagement: DataObject(known: 0x5F_C10B)
+      case .cardAuthentication: DataObject(known: 0x5F_C101)
+      }
+    }
+  }
+
+  /// The algorithm identifiers of private keys.
+  package enum Algorithm: UInt8, Sendable {
+    case rsa2048 = 0x07
+    case p256 = 0x11
+
+    /// Nil for a key that no slot can hold.
+    init?(of key: PrivateKey) {
+      switch key {
+      case .p256: self = .p256
+      case .rsa(let key) where key.publicKey.modulus.count == 256 && key.publicKey.modulus[0] >= 0x80: self = .rsa2048
+      default: return nil
+      }
+    }
+
+    func generate() throws(CryptoError) -> PrivateKey {
+      self == .p256 ? .p256(try P256PrivateKey()) : .rsa(try RSAPrivateKey(bits: 2048))
+    }
+  }
+
+  /// One of the data objects in part 1, table 3, or in the range that Yubico's tools keep for their own.
+  package struct DataObject: Hashable, Sendable {
+    package static var chuid: DataObject { DataObject(known: 0x5F_C102) }
+    static var capabilities: DataObject { DataObject(known: 0x5F_C107) }
+    static var discovery: DataObject { DataObject(known: 0x7E) }
+    static var printedInformation: DataObject { DataObject(known: 0x5F_C109) }
+    /// The most bytes in an object. The largest that the standard knows, the facial image, has 12,710.
+    static var largestValue: Int { 16_384 }
+
+    package let tag: UInt32
+
+    init?(tag: UInt32) {
+      switch tag {
+      case 0x7E, 0x7F61, 0x5F_C101...0x5F_C103, 0x5F_C105...0x5F_C123, 0x5F_FF00...0x5F_FF1F: self.tag = tag
+      default: return nil
+      }
+    }
+
+    init?(tagBytes: [UInt8]) {
+      guard tagBytes.count <= 3 else { return nil }
+      self.init(tag: UInt32(tagBytes.bigEndianValue))
+    }
+
+    fileprivate init(known tag: UInt32) { self.tag = tag }
+
+    /// The tag list that names the object in GET DATA and PUT DATA.
+    package var reference: TLV { TLV(0x5C, TLV.bytes(ofTag: tag)) }
+
+    /// The tag around the value in GET DATA and PUT DATA.
+    var wrapper: UInt32 { tag <= 0xFFFF ? tag : 0x53 }
+
+    /// Fingerprints, facial image, printed information, iris images and pairing code.
+    var needsPIN: Bool { [0x5F_C103, 0x5F_C108, 0x5F_C109, 0x5F_C121, 0x5F_C123].contains(tag) }
+
+    /// Whether the standard lets a contactless reader have it without secure messaging.
+    var isContactless: Bool { [0x5F_C101, 0x5F_C102, 0x5F_C122, 0x7E, 0x7F61].contains(tag) }
+
+    var name: String {
+      if let slot = Slot.allCases.first(where: { $0.certificate == self }) {
+        return "certificate \([slot.rawValue].hex)"
+      }
+      let names: [DataObject: String] = [
+        .chuid: "CHUID", .capabilities: "capability container", .discovery: "discovery object",
+        .printedInformation: "printed information",
+      ]
+      return names[self] ?? TLV.bytes(ofTag: tag).hex
+    }
+  }
+
+  /// The object identifiers of FIPS 201, appendix B, which all lie under 2.16.840.1.101.3.6.
+  package enum Identifier: UInt8 {
+    case chuidContent = 1
+    case signerName = 5
+    case fascn = 6
+    case contentSigning = 7
+    case cardAuthentication = 8
+
+    package var dotted: String { "2.16.840.1.101.3.6.\(rawValue)" }
+    package var der: TLV { TLV(0x06, [0x60, 0x86, 0x48, 0x01, 0x65, 0x03, 0x06, rawValue]) }
+  }
+}
