@@ -1,0 +1,204 @@
+import TapEngine
+import TapPlatform
+
+/// A PN532 as an ISO 14443-4 type A card, through libnfc. See `CardLink` for which thread may call what.
+///
+/// The chip lets the host choose three bytes of the UID and the historical bytes, and carries short APDUs only. It
+/// reports an activation, but not a bare field. None of this has been run on a real chip, so wherever the chip's
+/// behaviour is not certain, the link falls back on the full set-up.
+package final class NFCLink: CardLink, @unchecked Sendable {
+  private enum Phase {
+    /// Only the full set-up makes the chip's state known.
+    case unknown
+    case prepared
+    /// The reader let the card go, after which a bare TgInitAsTarget should be enough.
+    case released
+    /// The only phase in which libnfc may be asked to receive or send: it crashes in the others.
+    case activated
+  }
+
+  /// How long an arming is trusted, where the chip may have missed it or lost power without a sign.
+  static var armingLifetime: Duration { .seconds(15) }
+  /// How long an answer has to go out before an interruption may cut it off.
+  private static var sendingGrace: Duration { .milliseconds(400) }
+  private static var armingAttempts: Int { 5 }
+
+  package let driver: NFCDriver
+  /// The chip's status byte at the end of the last activation. Safe mode does not see it.
+  package private(set) var lastStatus: UInt8?
+  /// TgGetTargetStatus's last answer in or after that activation.
+  package private(set) var lastTargetState: UInt8?
+
+  private let chip: CardChip
+  private let breaker: WaitBreaker
+  private let warn: @Sendable (String) -> Void
+  private var phase: Phase = .unknown
+
+  /// `clock` times the hardware, so it is not the request's, which a test may step at will.
+  init(
+    attachment: any Attachment, handle: any NFCHandle, options: DeviceOptions, request: LinkRequest,
+    clock: any TapClock = SystemClock()
+  ) {
+    (driver, warn) = (attachment.driver, request.warn)
+    chip = CardChip(attachment: attachment, handle: handle, clock: clock, warn: request.warn) { handle in
+      if options.isSafeMode { return PublicCommands(handle: handle, identity: request.identity) }
+      return RawCommands(handle: handle, identity: request.identity, suppressesFeliCa: options.suppressesFeliCa)
+    }
+    breaker = chip.breaker
+  }
+
+  deinit { close() }
+
+  package var name: String { chip.attachment.name }
+
+  package var limits: FrameLimits { driver.limits }
+
+  /// The rate of a PN532's serial line.
+  package var baudRate: Int? { chip.attachment.baudRate }
+
+  package func awaitReader(armed: () -> Void) throws(DeviceError) -> Bool {
+    if phase == .activated { try leaveField() }
+    var failures = 0
+    var hasAnnounced = false
+    while !breaker.takeRequest() {
+      try chip.settleDoubt()
+      if breaker.isRequested { continue }
+      let failure = try armOnce { if !exchange(&hasAnnounced, with: true) { armed() } }
+      if phase == .activated {
+        (lastStatus, lastTargetState) = (nil, nil)
+        return true
+      }
+      failures = failure == nil ? 0 : failures + 1
+      if let failure, failures == Self.armingAttempts { throw chip.giveUp(after: failure) }
+    }
+    return false
+  }
+
+  package func receive() throws(DeviceError) -> Reception {
+    while phase == .activated {
+      if breaker.takeRequest() { return .interrupted }
+      phase = .unknown
+      let (outcome, wasAborted) = try chip.wait { commands, timeout throws(NFCError) in
+        try commands.receive(timeout: timeout)
+      }
+      switch outcome {
+      case .value(let frame):
+        // An abort clears the error that libnfc is about to return, which may be a release. Going on would then crash.
+        if frame.isEmpty, wasAborted, !chip.adoptsActivations { return .ended(.released) }
+        phase = .activated
+        return .frame(frame)
+      case .broken(let late):
+        let reply = SerialChip.reply(to: PICC.getData, endingIn: late)
+        if let status = reply?.first, status != 0 { return .ended(status == 0x29 ? .released : .rfError) }
+        phase = .activated
+        if let reply, !reply.isEmpty { return .frame(Array(reply.dropFirst())) }
+      case .expired:
+        phase = .activated
+      case .refused(let error):
+        return .ended(try ending(after: error))
+      case .disturbed:
+        return .ended(.rfError)
+      }
+    }
+    return .ended(.released)
+  }
+
+  package func send(_ answer: [UInt8]) throws(DeviceError) -> Ending? {
+    guard phase == .activated else { return .released }
+    guard answer.count <= limits.largestAnswer else {
+      warn("an answer of \(answer.count) bytes became 6F00, as \(driver.name) carries \(limits.largestAnswer) at most")
+      return try send([0x6F, 0x00])
+    }
+    phase = .unknown
+    let (outcome, _) = try chip.wait(grace: Self.sendingGrace) { commands, timeout throws(NFCError) in
+      try commands.send(answer, timeout: timeout)
+    }
+    switch outcome {
+    case .value:
+      phase = .activated
+      return nil
+    case .refused(let error): return try ending(after: error)
+    case .broken, .expired, .disturbed: return .rfError
+    }
+  }
+
+  package func checkReader() throws(DeviceError) -> Ending? {
+    guard phase == .activated else { return .released }
+    phase = .unknown
+    let ending: Ending? =
+      switch try targetState() {
+      case .success(0x80): .fieldLost
+      case .success(0x82), .success(0x02): .deselected
+      case .success(0x00): .released
+      // Any other state is left for the next receive to judge.
+      case .success: nil
+      case .failure(let error): error.isChipStatus ? nil : .rfError
+      }
+    if ending == nil { phase = .activated }
+    return ending
+  }
+
+  package func leaveField() throws(DeviceError) {
+    phase = .unknown
+    for _ in 0..<2 {
+      if case .success = try chip.command({ commands throws(NFCError) in try commands.release() }) { return }
+    }
+  }
+
+  package func interrupt() { breaker.request() }
+
+  package func reopen() throws(DeviceError) {
+    phase = .unknown
+    try chip.reopen()
+  }
+
+  package func close() {
+    phase = .unknown
+    chip.close()
+  }
+
+  /// Sends a chip command, without its D4, and gives what follows the reply's code. It is for a diagnosis.
+  package func ask(_ command: [UInt8]) throws(DeviceError) -> [UInt8] { try chip.ask(command) }
+
+  /// Arms the chip and waits once. The phase tells whether a reader came, and the result what went wrong.
+  private func armOnce(announcing armed: () -> Void) throws(DeviceError) -> NFCError? {
+    let before = exchange(&phase, with: .unknown)
+    if before == .unknown {
+      let result = try chip.command { commands throws(NFCError) in try commands.setUp() }
+      if case .failure(let error) = result { return error }
+    }
+    armed()
+    let isTrusted = before != .released && driver.bus != .uart
+    let (outcome, _) = try chip.wait(limit: isTrusted ? nil : Self.armingLifetime) {
+      commands, timeout throws(NFCError) in
+      try commands.arm(timeout: timeout)
+    }
+    switch outcome {
+    case .value(let isActivated):
+      if isActivated { phase = .activated }
+    case .broken(let late):
+      let reply = SerialChip.reply(to: PICC.initAsTarget, endingIn: late) ?? []
+      if chip.adoptsActivations, PICC.isActivation(reply) { phase = .activated }
+    case .expired:
+      if isTrusted { phase = .prepared }
+    case .refused(let error), .disturbed(let error):
+      return error
+    }
+    return nil
+  }
+
+  private func ending(after error: NFCError) throws(DeviceError) -> Ending {
+    lastStatus = error.status
+    guard error.code == .released else { return .rfError }
+    // One status stands for both DESELECT and a lost field. On the slower buses, asking which would delay the re-arm.
+    guard case .success(let state) = driver.bus == .uart ? try targetState() : .success(nil) else { return .released }
+    phase = .released
+    return state == 0x80 ? .fieldLost : state == 0x82 ? .deselected : .released
+  }
+
+  private func targetState() throws(DeviceError) -> Result<UInt8?, NFCError> {
+    let result = try chip.command { commands throws(NFCError) in try commands.targetState() }
+    lastTargetState = try? result.get()
+    return result
+  }
+}

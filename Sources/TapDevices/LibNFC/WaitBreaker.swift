@@ -1,0 +1,97 @@
+import TapEngine
+import TapPlatform
+
+/// Lets any thread break the device thread's blocking call, with no request lost and no abort made outside a call.
+final class WaitBreaker: Sendable {
+  private struct Call {
+    let number: Int
+    let handle: any NFCHandle
+    /// No abort comes before this time.
+    let safeUntil: Duration
+    var isBeingBroken: Bool = false
+    var aborts: Int = 0
+    var timer: ScheduledAction?
+  }
+
+  private struct State {
+    var isRequested: Bool = false
+    var calls: Int = 0
+    var call: Call?
+  }
+
+  /// The pauses after each abort that may have been lost. A wait that outlasts them is one that no abort reaches.
+  private static let retries: [Duration] = [10, 20, 40, 80, 160].map { .milliseconds($0) }
+
+  private let waiting: NFCDriver.Waiting
+  private let clock: any TapClock
+  private let state: Monitor<State> = Monitor(State())
+
+  init(waiting: NFCDriver.Waiting, clock: any TapClock) { (self.waiting, self.clock) = (waiting, clock) }
+
+  var isRequested: Bool { state.withLock { $0.isRequested } }
+
+  /// Breaks the call in progress and every later one, until ``takeRequest()``.
+  func request() {
+    state.withLock { state in
+      state.isRequested = true
+      beginBreaking(&state.call)
+    }
+  }
+
+  func takeRequest() -> Bool { state.withLock { exchange(&$0.isRequested, with: false) } }
+
+  /// Runs one blocking call, which is left alone for `grace`, and is broken unasked after `limit`.
+  ///
+  /// - Returns: Its result, and whether an abort was made. The call may have succeeded in spite of one.
+  func run<Value>(
+    on handle: any NFCHandle, grace: Duration = .zero, limit: Duration? = nil, _ body: () throws(NFCError) -> Value
+  ) -> (result: Result<Value, NFCError>, wasAborted: Bool) {
+    guard waiting.abort != .unusable else { return (Result(catching: body), false) }
+    state.withLock { state in
+      state.calls += 1
+      state.call = Call(number: state.calls, handle: handle, safeUntil: grace > .zero ? clock.now + grace : .zero)
+      if let limit { state.call?.timer = schedule(after: limit, call: state.calls) { $0.beginBreaking(&$1) } }
+      if state.isRequested { beginBreaking(&state.call) }
+    }
+    let result = Result(catching: body)
+    let call = state.withLock { $0.call.take() }
+    call?.timer?.cancel()
+    guard let call, call.aborts > 0 else { return (result, false) }
+
+    handle.recoverFromAborts()
+    if waiting.abort == .sticky, !isAbort(result) {
+      // The flag is still set, and would break the next command. One that does not matter takes the blow.
+      _ = handle.isAnswering
+    }
+    return (result, true)
+  }
+
+  private func isAbort<Value>(_ result: Result<Value, NFCError>) -> Bool {
+    if case .failure(let error) = result { waiting.abortErrors.contains(error.code) } else { false }
+  }
+
+  private func beginBreaking(_ call: inout Call?) {
+    guard let begun = call, !begun.isBeingBroken else { return }
+    call?.isBeingBroken = true
+    begun.timer?.cancel()
+    let delay = begun.safeUntil - clock.now
+    guard delay > .zero else { return abort(&call) }
+    call?.timer = schedule(after: delay, call: begun.number) { $0.abort(&$1) }
+  }
+
+  private func abort(_ call: inout Call?) {
+    guard let begun = call else { return }
+    call?.aborts += 1
+    guard begun.aborts < Self.retries.count else { return begun.handle.breakWait() }
+    begun.handle.abort()
+    guard waiting.abort == .fleeting else { return }
+    call?.timer = schedule(after: Self.retries[begun.aborts], call: begun.number) { $0.abort(&$1) }
+  }
+
+  private func schedule(
+    after delay: Duration, call number: Int, _ action: @escaping @Sendable (WaitBreaker, inout Call?) -> Void
+  ) -> ScheduledAction {
+    clock.schedule(after: delay) { [self] in state.withLock { if $0.call?.number == number { action(self, &$0.call) } }
+    }
+  }
+}
