@@ -48,7 +48,7 @@ package enum Places {
 package enum Judge {
   /// The path of an installed program.
   package static func program(_ name: String) throws -> String {
-    let folders = (Environment.value(of: "PATH") ?? "").split(separator: ":") + ["/usr/sbin", "/sbin"]
+    let folders: [Substring] = (Environment.value(of: "PATH") ?? "").split(separator: ":") + ["/usr/sbin", "/sbin"]
     let paths: [String] = folders.map { "\($0)/\(name)" }
     guard let path = paths.first(where: { access($0, X_OK) == 0 }) else {
       throw TestFailure("\(name) is not installed; `make test` installs it")
