@@ -1,0 +1,32 @@
+import Glibc
+
+/// A flag that any thread can raise, and that `poll` can wait for beside other descriptors.
+package final class Wakeup: Sendable {
+  /// Readable while the flag is raised.
+  package let descriptor: Descriptor
+  private let writing: Descriptor
+  private let isRaised: Monitor<Bool> = Monitor(false)
+
+  package init() throws(SystemError) {
+    // Glibc's module hides eventfd and pipe2, and a plain pipe could leak into a child.
+    var ends: [Int32] = [-1, -1]
+    _ = try Descriptor.retrying { socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0, &ends) }
+    (descriptor, writing) = (Descriptor(ends[0]), Descriptor(ends[1]))
+  }
+
+  deinit {
+    descriptor.close()
+    writing.close()
+  }
+
+  /// Raises the flag. It does not block.
+  package func signal() { isRaised.withLock { if !exchange(&$0, with: true) { try? writing.write([1]) } } }
+
+  /// Lowers the flag, and tells whether it was raised. It makes no system call when it was not.
+  package func take() -> Bool {
+    isRaised.withLock { isRaised in
+      if isRaised { _ = try? descriptor.read(upTo: 1) }
+      return exchange(&isRaised, with: false)
+    }
+  }
+}
