@@ -1,0 +1,26 @@
+import FoundationEssentials
+import TapEngine
+import TapPlatform
+
+/// pcap with link type 252, Wireshark's "exported PDU". Each packet names its dissector, so no option is needed.
+enum CaptureFormat {
+  /// Magic number, version 2.4, two unused words, the longest packet and the link type. All numbers are big-endian.
+  static let header: [UInt8] = words(0xA1B2_C3D4, 0x0002_0004, 0, 0, 262_144, 252)
+
+  /// The command's packet and the answer's, or nil for any other event.
+  static func packets(of event: Event) -> [UInt8]? {
+    guard case .apdu(let exchange) = event.kind else { return nil }
+    let end = Int((event.time.timeIntervalSince1970 * 1_000_000).rounded())
+    return packet(exchange.command, direction: 0, at: end - exchange.duration.microseconds)
+      + packet(exchange.response.bytes, direction: 1, at: end)
+  }
+
+  /// Each tag is a type and a length of two bytes each, then a value padded to whole words.
+  private static func packet(_ frame: [UInt8], direction: Int, at microseconds: Int) -> [UInt8] {
+    let (dissectorTag, directionTag, endTag) = (12 << 16 | 8, 35 << 16 | 4, 0)
+    let body = words(dissectorTag) + Array("iso7816\0".utf8) + words(directionTag, direction, endTag) + frame
+    return words(microseconds / 1_000_000, microseconds % 1_000_000, body.count, body.count) + body
+  }
+
+  private static func words(_ values: Int...) -> [UInt8] { values.flatMap { [UInt8](bigEndian: $0, count: 4) } }
+}
