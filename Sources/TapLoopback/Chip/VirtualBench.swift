@@ -1,3 +1,4 @@
+import TapDevices
 import TapPlatform
 
 /// Two virtual PN532 chips that face each other, each on a pseudo-terminal that the real libnfc opens.
@@ -35,6 +36,13 @@ public final class VirtualBench: Sendable {
 
   /// The libnfc connstring of the chip that is the reader, for `nfc-list` or any other program.
   public var readerConnstring: String { "pn532_uart:\(readerPort.path)" }
+
+  /// The card's chip, driven through libnfc on the tuned path. It keeps the bench alive.
+  public var device: Device { device(options: DeviceOptions()) }
+
+  package func device(options: DeviceOptions) -> Device {
+    Device { request throws(DeviceError) in try Device.libnfc(self.cardConnstring, options: options).open(request) }
+  }
 
   /// Makes a reader that taps the card's chip directly, with no libnfc on the reader's side.
   ///
