@@ -15,6 +15,12 @@ func tests(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
   .testTarget(name: name, dependencies: dependencies + ["TapTestSupport"], swiftSettings: settings)
 }
 
+/// A program behind a `make` target.
+func tool(_ name: String, _ dependencies: [Target.Dependency]) -> Target {
+  .executableTarget(
+    name: name, dependencies: dependencies + ["TapTestSupport"], path: "Tests/\(name)", swiftSettings: settings)
+}
+
 let package = Package(
   name: "tapbridge",
   products: [
@@ -47,7 +53,7 @@ let package = Package(
     system("CTapSQLite", pkgConfig: "sqlite3", debian: "libsqlite3-dev"),
 
     .target(name: "TapTestSupport", dependencies: ["TapISO7816", "TapPlatform"], path: "Tests/TapTestSupport"),
-    .executableTarget(name: "TapBench", dependencies: ["TapLoopback", "TapStore"], path: "Tests/TapBench"),
+    tool("TapBench", ["TapLoopback", "TapStore"]),
     tests("CoreTests", ["TapLoopback"]),
     tests("CryptoTests", ["TapCrypto"]),
     tests("StoreTests", ["TapStore"]),

@@ -39,11 +39,7 @@ struct RadioOptions {
     Console.diagnose(
       "the virtual reader is \(bench.readerConnstring). From another terminal:\n"
         + "tapbridge tap ndef --reader \(bench.readerConnstring)\nLIBNFC_DEVICE=\(bench.readerConnstring) nfc-list")
-    let device = Device.libnfc(bench.cardConnstring, options: deviceOptions)
-    return Device { request throws(DeviceError) in
-      defer { withExtendedLifetime(bench) {} }
-      return try device.open(request)
-    }
+    return bench.device(options: deviceOptions)
   }
 
   /// Turns the end of an emulation into the exit status.

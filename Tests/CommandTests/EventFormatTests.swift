@@ -1,0 +1,72 @@
+import FoundationEssentials
+import TapLoopback
+import TapPlatform
+import TapTestSupport
+import Testing
+
+@testable import TapCLI
+
+@Suite struct EventFormatTests {
+  static func exchange(_ command: String, _ response: String, secrets: Secrets = []) -> Event.Kind {
+    .apdu(
+      Exchange(
+        command: bytes(command), response: ResponseAPDU(bytes: bytes(response))!, duration: .microseconds(1250),
+        secrets: secrets, applet: nil))
+  }
+
+  /// The events as a subscriber gets them, at 2026-01-02 03:04:05.000678 UTC.
+  static func published(_ kinds: [Event.Kind]) -> [Event] {
+    let bus = EventBus(clock: ManualClock(date: Date(timeIntervalSince1970: 1_767_323_045.000678)))
+    let events = bus.subscribe()
+    for kind in kinds { bus.publish(kind) }
+    return events.drain()
+  }
+
+  /// The fixture is the promise: lines may be added to it, and none may change.
+  @Test func everyEventKeepsItsJSON() throws {
+    let reasons: [Event.DeactivationReason] = [
+      .released, .deselected, .fieldLost, .rfError, .left, .deviceLost, .stopped,
+    ]
+    let timeouts: [Event.TimeoutKind] = [.readerIdle, .applet, .cardEmulation, .assertion, .wiredIdle]
+    let stops: [Event.StopReason] = [.requested, .signal, .taps, .timeout, .error]
+    var kinds: [Event.Kind] = [
+      .armed(device: "pn532_uart:/dev/ttyUSB0"), .fieldDetected, .activated(activation: 1),
+      .selected(aid: "D2760000850101", applet: "ndef"), Self.exchange("00B0000002", "00FA 9000"),
+      Self.exchange("00200080 04 31323334", "63C2", secrets: .command), .connectivity(aid: "F001020304", data: [0xAB]),
+      .fieldLost(inferred: true), .fault(name: "delay"), .warning(message: "a \"quote\", a \\, a\nbreak and \u{1B}"),
+      .deviceLost(device: "acr122_usb"), .deviceRestored(device: "acr122_usb"), .dropped(count: 3),
+    ]
+    kinds += reasons.map { .deactivated(reason: $0, apdus: 2) }
+    kinds += timeouts.map { .timeout($0) }
+    kinds += stops.map { .stopped(reason: $0, taps: 1) }
+    let promised = try String(contentsOfFile: Places.fixture("events-1.jsonl"), encoding: .utf8).split(separator: "\n")
+      .map(String.init)
+    #expect(Self.published(kinds).map { JSON.object($0.jsonMembers).line } == promised)
+  }
+
+  @Test func aLineShowsDirectionMeaningStatusAndDuration() {
+    let event = Self.published([Self.exchange("00A40400 07 D2760000850101", "6A82")])[0]
+    let words = TerminalView(isVerbose: false, usesColor: false).lines(for: event)[0].split(separator: " ")
+    #expect(words[0].wholeMatch(of: #/\d\d:\d\d:05\.000/#) != nil)
+    #expect(words.dropFirst().joined(separator: " ") == "> SELECT D2760000850101 (NDEF) < 6A82 not found 1.25 ms")
+    #expect(TerminalView(isVerbose: false, usesColor: true).lines(for: event)[0].contains("\u{1B}[31m6A82 not found"))
+  }
+
+  @Test func verboseShowsTheNamedTreeAndStarsForSecrets() {
+    let events = Self.published([
+      Self.exchange("80A80000 02 8300 00", "7709 82021980 9F3602 0001 9000"),
+      Self.exchange("00200080 02 3132", "9000", secrets: .command),
+    ])
+    let lines = events.flatMap { TerminalView(isVerbose: true, usesColor: false).lines(for: $0).dropFirst() }.map {
+      $0.dropFirst(18).lowercased()
+    }
+    #expect(lines[0] == "> 80 a8 00 00 02 83 00 00" && lines[2].hasPrefix("  77 "))
+    #expect(lines[4].hasPrefix("    9f36 application transaction counter") && lines[4].hasSuffix(": 0001"))
+    #expect(lines[5] == "> 00 20 00 80 02 ** **")
+  }
+
+  @Test func textInAnEventCannotSteerTheTerminal() {
+    let event = Self.published([.warning(message: "a\u{1B}[2J\nb\u{202E}")])[0]
+    #expect(TerminalView(isVerbose: false, usesColor: false).lines(for: event)[0].hasSuffix(#"a\u{1B}[2J\nb\u{202E}"#))
+  }
+}
