@@ -10,7 +10,11 @@ import Testing
   static func exchange(_ command: String, _ response: String, secrets: Secrets = []) -> Event.Kind {
     .apdu(
       Exchange(
-        command: bytes(command), response: ResponseAPDU(bytes: bytes(response))!, duration: .microseconds(1250),
+        command: bytes(command),
+        response: ResponseAPDU(
+          data: bytes(response).dropLast(2),
+          status: StatusWord(rawValue: UInt16(bytes(response).suffix(2).bigEndianValue))),
+        duration: .microseconds(1250),
         secrets: secrets, applet: nil))
   }
 
