@@ -37,8 +37,6 @@ final class CardChip {
     open = (handle, makeCommands(handle))
   }
 
-  var adoptsActivations: Bool { open?.commands.adoptsActivations ?? false }
-
   /// Makes a call that waits for the reader. See ``WaitBreaker/run(on:grace:limit:_:)`` for the two durations.
   func wait<Value>(
     grace: Duration = .zero, limit: Duration? = nil, _ call: (any CardCommands, Int32) throws(NFCError) -> Value

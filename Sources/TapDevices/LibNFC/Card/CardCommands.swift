@@ -16,9 +16,6 @@ enum PICC {
 
 /// The steps of being a card, for one opening of one device.
 protocol CardCommands {
-  /// Whether an activation counts when it was read from the line behind libnfc's back.
-  var adoptsActivations: Bool { get }
-
   /// Ends what the chip was doing and sets it up in full.
   func setUp() throws(NFCError)
   /// Blocks until a reader comes. False when it is not an ISO 14443-4 reader.
@@ -37,7 +34,6 @@ protocol CardCommands {
 struct PublicCommands: CardCommands {
   let handle: any NFCHandle
   let identity: CardIdentity
-  let adoptsActivations: Bool = false
 
   /// `nfc_target_init` does the set-up each time.
   func setUp() {}
@@ -64,7 +60,6 @@ final class RawCommands: CardCommands {
   /// CIU_Mode, whose bit 2 stops the chip from noticing FeliCa polls. Some phones prefer that identity and send no APDU.
   private static var modeRegister: UInt16 { 0x6301 }
 
-  let adoptsActivations: Bool = true
   private let handle: any NFCHandle
   private let arming: [UInt8]
   private let suppressesFeliCa: Bool

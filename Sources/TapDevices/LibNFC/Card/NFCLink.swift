@@ -32,14 +32,22 @@ package final class NFCLink: CardLink, @unchecked Sendable {
   private let chip: CardChip
   private let breaker: WaitBreaker
   private let warn: @Sendable (String) -> Void
+  private let clock: any TapClock
+  private let isSafeMode: Bool
   private var phase: Phase = .unknown
+  private var shortRearm: ShortRearm = ShortRearm() {
+    didSet {
+      guard shortRearm.isGivenUp, !oldValue.isGivenUp else { return }
+      warn("\(name) does not work after the short re-arm, so each re-arm now takes the full set-up")
+    }
+  }
 
   /// `clock` times the hardware, so it is not the request's, which a test may step at will.
   init(
     attachment: any Attachment, handle: any NFCHandle, options: DeviceOptions, request: LinkRequest,
     clock: any TapClock = SystemClock()
   ) {
-    (driver, warn) = (attachment.driver, request.warn)
+    (driver, warn, self.clock, isSafeMode) = (attachment.driver, request.warn, clock, options.isSafeMode)
     chip = CardChip(attachment: attachment, handle: handle, clock: clock, warn: request.warn) { handle in
       if options.isSafeMode { return PublicCommands(handle: handle, identity: request.identity) }
       return RawCommands(handle: handle, identity: request.identity, suppressesFeliCa: options.suppressesFeliCa)
@@ -65,6 +73,7 @@ package final class NFCLink: CardLink, @unchecked Sendable {
       if breaker.isRequested { continue }
       let failure = try armOnce { if !exchange(&hasAnnounced, with: true) { armed() } }
       if phase == .activated {
+        shortRearm.noteActivation(at: clock.now)
         (lastStatus, lastTargetState) = (nil, nil)
         return true
       }
@@ -84,8 +93,9 @@ package final class NFCLink: CardLink, @unchecked Sendable {
       switch outcome {
       case .value(let frame):
         // An abort clears the error that libnfc is about to return, which may be a release. Going on would then crash.
-        if frame.isEmpty, wasAborted, !chip.adoptsActivations { return .ended(.released) }
+        if frame.isEmpty, wasAborted, isSafeMode { return .ended(.released) }
         phase = .activated
+        if !shortRearm.isProven { shortRearm.noteCommand() }
         return .frame(frame)
       case .broken(let late):
         let reply = SerialChip.reply(to: PICC.getData, endingIn: late)
@@ -167,32 +177,40 @@ package final class NFCLink: CardLink, @unchecked Sendable {
       let result = try chip.command { commands throws(NFCError) in try commands.setUp() }
       if case .failure(let error) = result { return error }
     }
+    if before == .released { shortRearm.begin() }
     armed()
-    let isTrusted = before != .released && driver.bus != .uart
-    let (outcome, _) = try chip.wait(limit: isTrusted ? nil : Self.armingLifetime) {
-      commands, timeout throws(NFCError) in
+    let isOnTrial = before == .released && !shortRearm.isProven
+    let limit = isOnTrial ? ShortRearm.probation : driver.bus == .uart ? Self.armingLifetime : nil
+    let (outcome, _) = try chip.wait(limit: limit) { commands, timeout throws(NFCError) in
       try commands.arm(timeout: timeout)
     }
     switch outcome {
     case .value(let isActivated):
       if isActivated { phase = .activated }
     case .broken(let late):
+      // In safe mode libnfc must see the activation itself.
       let reply = SerialChip.reply(to: PICC.initAsTarget, endingIn: late) ?? []
-      if chip.adoptsActivations, PICC.isActivation(reply) { phase = .activated }
+      if !isSafeMode, PICC.isActivation(reply) { phase = .activated }
     case .expired:
-      if isTrusted { phase = .prepared }
+      if !isOnTrial { phase = .prepared }
     case .refused(let error), .disturbed(let error):
+      shortRearm.noteError()
       return error
     }
+    if phase != .activated { shortRearm.noteNoReader(at: clock.now) }
     return nil
   }
 
   private func ending(after error: NFCError) throws(DeviceError) -> Ending {
     lastStatus = error.status
-    guard error.code == .released else { return .rfError }
+    guard error.code == .released else {
+      shortRearm.noteError()
+      return .rfError
+    }
+    shortRearm.noteRelease()
     // One status stands for both DESELECT and a lost field. On the slower buses, asking which would delay the re-arm.
     guard case .success(let state) = driver.bus == .uart ? try targetState() : .success(nil) else { return .released }
-    phase = .released
+    if !isSafeMode, !shortRearm.isGivenUp { phase = .released }
     return state == 0x80 ? .fieldLost : state == 0x82 ? .deselected : .released
   }
 
