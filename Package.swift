@@ -53,7 +53,9 @@ let package = Package(
     system("CTapSQLite", pkgConfig: "sqlite3", debian: "libsqlite3-dev"),
 
     .target(name: "TapTestSupport", dependencies: ["TapISO7816", "TapPlatform"], path: "Tests/TapTestSupport"),
+    .target(name: "TapFuzzTargets", dependencies: ["TapLoopback", "TapTestSupport"], path: "Tests/TapFuzzTargets"),
     tool("TapBench", ["TapLoopback", "TapStore"]),
+    tool("TapSoak", ["TapLoopback"]),
     tests("CoreTests", ["TapLoopback"]),
     tests("CryptoTests", ["TapCrypto"]),
     tests("StoreTests", ["TapStore"]),
@@ -62,7 +64,11 @@ let package = Package(
     tests("ProfileTests", ["TapLoopback"]),
     tests("PaymentTests", ["TapLoopback"]),
     tests("PassTests", ["TapLoopback"]),
+    tests("FuzzTests", ["TapFuzzTargets"]),
     tests("SessionTests", ["SecureElementCredential", "TapLoopback"]),
     tests("CommandTests", ["tapbridge", "TapCLI"]),
   ]
 )
+
+// It links only with `--sanitize=fuzzer`, so only `make fuzz` gets to see it.
+if Context.environment["TAPBRIDGE_FUZZ"] != nil { package.targets.append(tool("TapFuzzer", ["TapFuzzTargets"])) }

@@ -1,0 +1,37 @@
+import FoundationEssentials
+import TapLoopback
+import TapTestSupport
+
+/// A built-in card with the reader that is made for it.
+struct Pairing: Sendable {
+  let card: String
+  /// Makes the reader, which connects by itself, and throws unless it is content.
+  let makeTap: @Sendable (any KeyRing) throws -> (any CardReader) throws -> Void
+
+  static let ndef: Pairing = Pairing(card: "ndef") { _ in
+    { reader in try reader.tap { try $0.writeNDEF($0.readNDEF() + [0]) } }
+  }
+
+  static let badge: Pairing = Pairing(card: "badge") { keyRing in
+    let door = Door(trusting: try BadgeAuthority(keyRing: keyRing).certificate)
+    return { reader in _ = try reader.tap { _ in try door.admit(reader, at: Date()) } }
+  }
+
+  static let transit: Pairing = Pairing(card: "transit") { _ in
+    { reader in
+      var gate = Gate(station: 1)
+      try reader.tap { _ in
+        _ = try gate.transact(1, on: reader, at: Date())
+        _ = try gate.readLog(on: reader)
+      }
+    }
+  }
+
+  /// The frames of one real tap.
+  func record(on runtime: AppletRuntime, keyRing: any KeyRing) throws -> [Exchange] {
+    let reader = InMemoryReader(runtime: runtime)
+    let events = reader.events.subscribe(showSecrets: true)
+    try makeTap(keyRing)(reader)
+    return events.drain().compactMap { if case .apdu(let exchange) = $0.kind { exchange } else { nil } }
+  }
+}

@@ -1,0 +1,35 @@
+import TapLoopback
+import TapTestSupport
+
+/// A number kept in the card's NDEF file, which shows a lost or a torn write.
+struct Tally {
+  /// The last number that the card acknowledged, or showed.
+  private var acknowledged: Int = 0
+  private var attempted: Int = 0
+  private(set) var writes: Int = 0
+
+  /// Reads the number, checks it, and writes the next. `send` makes one exchange.
+  mutating func advance(send: (CommandAPDU) throws -> ResponseAPDU) throws {
+    @discardableResult
+    func require(_ command: CommandAPDU) throws -> [UInt8] {
+      let response = try send(command)
+      guard response.status == .success else { throw TestFailure("\(command) was answered with \(response)") }
+      return response.data
+    }
+    try require(.select(NDEFApplet.aid))
+    try require(CommandAPDU(ins: 0xA4, p2: 0x0C, data: [0xE1, 0x04]))
+    // The two copies lie on either side of a page boundary, and so are stored apart.
+    var command = CommandAPDU(ins: 0xB0, p1: 0x03, p2: 0xFC, expectedLength: 8)
+    let copies = try require(command)
+    let found = copies.prefix(4).bigEndianValue
+    guard copies.suffix(4).bigEndianValue == found else { throw TestFailure("a write was torn: \(copies.hex)") }
+    guard (acknowledged...attempted).contains(found) else {
+      throw TestFailure("the card holds \(found), but had acknowledged \(acknowledged)")
+    }
+    (acknowledged, attempted) = (found, attempted + 1)
+    (command.ins, command.expectedLength) = (0xD6, nil)
+    command.data = [UInt8](bigEndian: attempted << 32 | attempted, count: 8)
+    try require(command)
+    (acknowledged, writes) = (attempted, writes + 1)
+  }
+}
