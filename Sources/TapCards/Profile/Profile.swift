@@ -35,7 +35,7 @@ public struct Profile: Sendable {
     }
     let profile = try root.object(keys: ["format", "name", "applets", "faults", "identity"])
     guard let format = profile["format"] else { throw profile.mistake("expected \"format\": 1, which is missing") }
-    guard (try? format.integer(in: 1...1)) != nil else { throw format.mistake("expected the number 1") }
+    guard (try? format.integer(in: 1...1)) != nil else { throw format.mistake("expected the number 1, without quotes") }
     return Card(
       name: try profile["name"]?.text(), applets: try applets(from: profile.required("applets")),
       faults: try profile["faults"]?.array(count: 0...1000).map(fault) ?? [],

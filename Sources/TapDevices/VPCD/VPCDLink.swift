@@ -48,6 +48,7 @@ final class VPCDLink: CardLink, @unchecked Sendable {
     // A client that starts on `armed` should find the card, and pcscd takes it only at its next look.
     if neglect != nil, let socket {
       _ = Descriptor.poll([(socket.descriptor, POLLIN), (wakeup.descriptor, POLLIN)], timeout: Self.pollAllowance)
+      if wakeup.take() { return false }
     }
     armed()
     while let message = try nextMessage() {
