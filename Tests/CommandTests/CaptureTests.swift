@@ -1,0 +1,152 @@
+import Glibc
+import TapPlatform
+import TapTestSupport
+import Testing
+
+/// Stock tshark, with no option that helps it decode.
+enum Tshark {
+  static func command(reading path: String, fields: [String]) throws -> [String] {
+    [try Judge.program("tshark"), "-l", "-r", path, "-T", "fields", "-E", "separator=;"]
+      + fields.flatMap { ["-e", $0] }
+  }
+
+  /// One row for each packet. A damaged file is an error.
+  static func read(_ path: String, fields: [String]) throws -> [String] {
+    let result = try Subprocess.run(command(reading: path, fields: fields))
+    guard result.status == 0 else { throw TestFailure("tshark refused \(path): \(result.errors)") }
+    return result.lines
+  }
+}
+
+@Suite struct CaptureTests {
+  /// The ndef card, capturing to `path`, in a scripted reader.
+  private struct Run {
+    let tapbridge: Tapbridge
+    let reader: ScriptedVPCD
+    let path: String
+    let card: Subprocess
+
+    init(toPipe: Bool = false, _ options: [String] = [], under prefix: [String] = []) throws {
+      (tapbridge, reader) = (try Tapbridge(), try ScriptedVPCD())
+      path = "\(tapbridge.directory.path)/capture"
+      if toPipe { try #require(mkfifo(path, 0o600) == 0) }
+      card = try Subprocess(
+        prefix + [Places.tapbridge, "emulate", "--device", reader.device, "--json", "--pcap", path] + options,
+        environment: tapbridge.environment)
+      try reader.acceptCard()
+      try reader.powerOn()
+    }
+
+    /// Opens the pipe, takes `count` bytes, and leaves.
+    func listen(for count: Int, meanwhile action: () throws -> Void = {}) throws -> [UInt8] {
+      let head = try Subprocess(["sh", "-c", #"head -c "$1" "$0" > "$0.copy""#, path, String(count)])
+      try action()
+      try head.wait()
+      return try Files.read(path + ".copy", limit: count)
+    }
+  }
+
+  private static let select: String = "00A4040007D276000085010100"
+  private static let fields: [String] = ["iso7816.apdu.ins", "iso7816.apdu.sw1", "iso7816.apdu.sw2"]
+  /// A file's header, and the headers of pcap and of Wireshark around a command and its answer.
+  private static let overhead: (file: Int, exchange: Int) = (24, 2 * (16 + 24))
+  private static let sizeWithSelect: Int = overhead.file + overhead.exchange + 13 + 2
+
+  @Test func tsharkDecodesACaptureThatEndedInKillNine() async throws {
+    try await blocking {
+      let start = Double(time(nil))
+      let run = try Run()
+      try run.reader.exchange(Self.select)
+      try run.reader.exchange("00B0000002")
+      let size = Self.sizeWithSelect + Self.overhead.exchange + 5 + 2
+      let deadline = SystemTime.monotonic + Subprocess.patience
+      while try Files.read(run.path, limit: .max).count < size, SystemTime.monotonic < deadline {
+        SystemTime.sleep(for: .milliseconds(5))
+      }
+      #expect(try run.card.stop(with: SIGKILL).status == 128 + SIGKILL)
+
+      let rows = try Tshark.read(run.path, fields: ["frame.time_epoch", "_ws.malformed"] + Self.fields)
+      #expect(rows.map { $0.drop { $0 != ";" } } == [";;0xa4;;", ";;;0x90;0x00", ";;0xb0;;", ";;;0x69;0x86"])
+      let times = [start] + rows.compactMap { Double($0.prefix { $0 != ";" }) } + [Double(time(nil)) + 2]
+      #expect(times.count == 6 && times == times.sorted())
+    }
+  }
+
+  @Test func tsharkFollowsAPipeThatItOpensLate() async throws {
+    try await blocking {
+      let run = try Run(toPipe: true, ["--taps", "1"])
+      #expect(try run.reader.exchange(Self.select) == "9000")
+      let tshark = try Subprocess(Tshark.command(reading: run.path, fields: Self.fields))
+      #expect(try [tshark.nextLine(), tshark.nextLine()] == ["0xa4;;", ";0x90;0x00"])
+      try run.reader.exchange("00B0000002")
+      #expect(try [tshark.nextLine(), tshark.nextLine()] == ["0xb0;;", ";0x69;0x86"])
+      try run.reader.powerOff()
+      #expect(try [run.card.wait().status, tshark.wait().status] == [0, 0])
+    }
+  }
+
+  @Test func theCardOutlivesThePipesReaderAndTheNextGetsAHeader() async throws {
+    try await blocking {
+      let run = try Run(toPipe: true)
+      let header = try run.listen(for: Self.overhead.file)
+      #expect(header == bytes("A1B2C3D4 0002 0004 00000000 00000000 00040000 000000FC"))
+      // Until the card lets go of the pipe, a new reader would be taken for the old one.
+      let deadline = SystemTime.monotonic + Subprocess.patience
+      while try Subprocess.run(["ls", "-l", "/proc/\(run.card.id)/fd"]).output.contains(run.path),
+        SystemTime.monotonic < deadline
+      { SystemTime.sleep(for: .milliseconds(5)) }
+
+      #expect(try run.reader.exchange(Self.select) == "9000")
+      let second = try run.listen(for: Self.sizeWithSelect)
+      #expect(second.starts(with: header) && second.hex.contains(Self.select) && second.hex.hasSuffix("9000"))
+      #expect(try run.reader.exchange(Self.select) == "9000")
+      #expect(try run.card.stop().status == 0)
+    }
+  }
+
+  @Test func aPipeThatIsNotReadNeverHoldsUpTheCard() async throws {
+    try await blocking {
+      let run = try Run(toPipe: true)
+      let stalled = try Descriptor(opening: run.path, flags: O_RDONLY | O_NONBLOCK)
+      defer { stalled.close() }
+      let frame = [0x80, 0, 0, 0, 0, 0xFF, 0] + [UInt8](repeating: 1, count: 0xFF00)
+      for _ in 0..<70 {
+        try run.reader.send(frame)
+        #expect(try run.reader.receive()?.hex == "6E00")
+      }
+      try run.card.nextLine(containing: "is not read fast enough", on: .errors)
+      #expect(try run.card.stop().status == 0)
+    }
+  }
+
+  @Test func aFullDiskEndsTheCaptureWholeAndNotTheCard() async throws {
+    try await blocking {
+      let run = try Run(["--taps", "1"], under: [Judge.program("prlimit"), "--fsize=\(Self.sizeWithSelect + 30)"])
+      try run.reader.exchange(Self.select)
+      try run.reader.exchange(Self.select)
+      try run.card.nextLine(containing: "cannot be written", on: .errors)
+      #expect(try run.reader.exchange(Self.select) == "9000")
+      try run.reader.powerOff()
+      #expect(try run.card.wait().status == 1)
+      #expect(try Files.read(run.path, limit: .max).count == Self.sizeWithSelect)
+    }
+  }
+
+  @Test func aRunThatCannotStartLeavesAnEarlierCapture() async throws {
+    try await blocking {
+      let (tapbridge, reader) = (try Tapbridge(), try ScriptedVPCD(isListening: false))
+      let path = try tapbridge.directory.write("old.pcap", "an earlier capture")
+      #expect(try tapbridge.run(["emulate", "--device", reader.device, "--pcap", path]).status == 1)
+      #expect(try Files.read(path, limit: .max) == Array("an earlier capture".utf8))
+
+      for bad in ["\(tapbridge.directory.path)/missing/a.pcap", tapbridge.directory.path, "-", "/dev/full"] {
+        let result = try tapbridge.run(["emulate", "--device", reader.device, "--pcap=\(bad)"])
+        #expect(result.status == 2 && result.errors.contains(bad), "\(result.errors)")
+      }
+
+      let listening = try ScriptedVPCD()
+      try tapbridge.run(["emulate", "--device", listening.device, "--pcap", path, "--timeout", "0.01"])
+      #expect(try Files.read(path, limit: .max).count == Self.overhead.file)
+    }
+  }
+}
