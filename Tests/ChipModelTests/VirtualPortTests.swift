@@ -36,6 +36,8 @@ private final class Host {
     #expect(try read(hex.count / 2).hex == hex, sourceLocation: sourceLocation)
   }
 
+  func flushOutput() { tcflush(port.rawValue, TCOFLUSH) }
+
   func setRate(_ rate: Int32) {
     var settings = termios()
     tcgetattr(port.rawValue, &settings)
@@ -79,6 +81,18 @@ struct VirtualPortTests {
       try host.send(Host.getVersion)
       try host.expect(Host.ack + Host.version)
       #expect(bench.cardPort.rate == 921_600)
+    }
+  }
+
+  /// The ACK is left out here, as the kernel drops it when the flush overtakes it.
+  @Test func aFlushThatSwallowsTheACKStillChangesTheRate() async throws {
+    try await withHost { _, host in
+      try host.send("0000FF03FDD410071500")
+      try host.expect(Host.ack + "0000FF02FED5111A00")
+      host.flushOutput()
+      host.setRate(B921600)
+      try host.send(Host.getVersion)
+      try host.expect(Host.ack + Host.version)
     }
   }
 

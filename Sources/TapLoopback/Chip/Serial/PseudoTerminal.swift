@@ -43,6 +43,12 @@ struct PseudoTerminal: Sendable {
     return Self.rates[Int32(truncatingIfNeeded: cfgetospeed(&settings))] ?? 0
   }
 
+  /// Starts or stops packet mode, in which each read begins with a byte of flags that tell of the host's flushes.
+  func reportFlushes(_ isOn: Bool) {
+    var value: Int32 = isOn ? 1 : 0
+    _ = ioctl(chipEnd.rawValue, UInt(TIOCPKT), &value)
+  }
+
   /// The bytes that have come. It does not block.
   func read() -> [UInt8] { (try? chipEnd.read(upTo: 1024)) ?? [] }
 

@@ -23,6 +23,8 @@ final class SerialUnit {
   private let isPaced: Bool
   private var receiver: SerialReceiver = SerialReceiver()
   private var lastReply: ChipFrame?
+  /// Whether the terminal reports flushes, as it does while a change of rate waits for the host's ACK.
+  private var watchesFlushes: Bool = false
   /// When the last byte from the host, and the last byte to it, has crossed the wire.
   private var heardUntil: Duration = .zero
   private var sentUntil: Duration = .zero
@@ -54,7 +56,11 @@ final class SerialUnit {
 
   private func listen() {
     let now = SystemTime.monotonic
-    let bytes = terminal.read()
+    var bytes = terminal.read()
+    if watchesFlushes, !bytes.isEmpty, Int32(bytes.removeFirst()) & TIOCPKT_FLUSHWRITE != 0 {
+      // nfcpy flushes its output right after the ACK. A UART has sent it by then, but a pseudo-terminal may drop it.
+      adoptAgreedRate()
+    }
     guard !bytes.isEmpty else {
       if let frameDeadline, now >= frameDeadline { receiver.dropPartialFrame() }
       return
@@ -81,18 +87,27 @@ final class SerialUnit {
     switch frame {
     case .ack:
       chip.cancel()
-      if let rate = chip.inspect({ chip, _ in chip.agreedRate.take() }) {
-        receiver.setRate(rate)
-        controls.update { $0.rate = rate }
-      }
+      adoptAgreedRate()
       receiver.goDeaf(for: chip.behavior.deafnessAfterCancel, isPunctual: isPunctual)
     case .nack:
       if let lastReply { send(lastReply, readyAt: time) }
     case .information(let payload):
       guard chip.send(payload.first == 0xD4 ? Array(payload.dropFirst()) : []) else { return }
+      watchFlushes(chip.inspect { chip, _ in chip.agreedRate != nil })
       send(.ack, readyAt: time)
       sendReply(readyAt: time)
     }
+  }
+
+  private func adoptAgreedRate() {
+    watchFlushes(false)
+    guard let rate = chip.inspect({ chip, _ in chip.agreedRate.take() }) else { return }
+    receiver.setRate(rate)
+    controls.update { $0.rate = rate }
+  }
+
+  private func watchFlushes(_ isOn: Bool) {
+    if exchange(&watchesFlushes, with: isOn) != isOn { terminal.reportFlushes(isOn) }
   }
 
   private func sendReply(readyAt time: Duration) {
