@@ -8,16 +8,35 @@ enum Remedy {
   /// The socket goes too, or the next PC/SC client would start the daemon again.
   static let stopPCSC: String = "sudo systemctl stop pcscd.socket pcscd.service"
 
-  /// Makes one kernel driver let go of one interface, such as `1-2:1.0`.
-  static func unbind(_ interface: String, from driver: String) -> String {
-    "echo \(interface) | sudo tee \("/sys/bus/usb/drivers/\(driver)/unbind".quotedForShell)"
+  static let blacklistModules: String =
+    "printf 'blacklist %s\\n' \(kernelModules.joined(separator: " ")) | sudo tee /etc/modprobe.d/tapbridge-blacklist.conf"
+
+  /// Some packaged rules, libnfc's among them, act only on "add", which is not what a plain trigger sends.
+  static let applyRules: String =
+    "sudo udevadm control --reload && sudo udevadm trigger --action=add -s usb -s tty -s i2c-dev -s spidev"
+
+  /// Adds a rule to a file of the machine's own, which no installation replaces.
+  static func addRule(_ rule: String) -> [String] {
+    ["echo \(rule.quotedForShell) | sudo tee -a /etc/udev/rules.d/71-tapbridge-local.rules", applyRules]
   }
+}
+
+extension USBReader {
+  /// The command that makes a kernel driver let go of this reader.
+  func commandToFree(from driver: String) -> String {
+    let unbind = "/sys/bus/usb/drivers/\(driver)/unbind".quotedForShell
+    return driver == "pn533_usb" ? Remedy.unloadModules : "echo \(interface) | sudo tee \(unbind)"
+  }
+}
+
+extension Character {
+  var isASCIIAlphanumeric: Bool { isASCII && (isLetter || isNumber) }
 }
 
 extension String {
   /// The text as one word of a shell command.
   var quotedForShell: String {
-    let isPlain = !isEmpty && allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "_-+=:,./@".contains($0)) }
+    let isPlain = !isEmpty && allSatisfy { $0.isASCIIAlphanumeric || "_-+=:,./@".contains($0) }
     return isPlain ? self : "'" + map { $0 == "'" ? "'\\''" : String($0) }.joined() + "'"
   }
 }

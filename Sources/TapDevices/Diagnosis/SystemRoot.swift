@@ -60,8 +60,14 @@ package struct SystemRoot: Sendable {
 
   func exists(_ path: String) -> Bool { status(of: path) != nil }
 
-  /// Whether this process may read and write `path`, access control lists included.
-  func isAccessible(_ path: String) -> Bool { access(prefix + path, R_OK | W_OK) == 0 }
+  /// The lines, without comments, of the files that udev or modprobe reads. A file hides its namesakes in later folders.
+  func settings(in kind: String, suffix: String) -> [String] {
+    var seen: Set<String> = []
+    return ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"].flatMap { base in
+      names(in: "\(base)/\(kind)").filter { $0.hasSuffix(suffix) && seen.insert($0).inserted }
+        .flatMap { lines(of: "\(base)/\(kind)/\($0)") }
+    }.filter { $0.fields.first?.hasPrefix("#") == false }
+  }
 }
 
 extension String {

@@ -37,7 +37,7 @@ extension DeviceError {
 
   static func held(_ reader: USBReader, in root: SystemRoot = .live) -> DeviceError {
     if let driver = reader.boundDriver(in: root), driver != "usbfs" {
-      let cure = driver.hasPrefix("pn533") ? Remedy.unloadModules : Remedy.unbind(reader.interface, from: driver)
+      let cure = reader.commandToFree(from: driver)
       return DeviceError(
         .busy,
         "\(reader) is held by the kernel module \(driver.escapedForTerminal); free it with `\(cure)`, and run "

@@ -64,7 +64,12 @@ package final class USBLease: Sendable {
     try renew()
   }
 
-  package func release() { hold.withLock { $0.lock.take() }?.close() }
+  package func release() {
+    guard let lock = hold.withLock({ $0.lock.take() }) else { return }
+    // A child that is being started shares the lock until it executes, unless it is taken off.
+    flock(lock.rawValue, LOCK_UN)
+    lock.close()
+  }
 
   /// The readers that may be `old`, the likeliest first. An ACR122U has no serial number, so it is known by its socket,
   /// or else as a reader of its model in a socket where none was before.

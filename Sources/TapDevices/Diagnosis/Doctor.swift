@@ -1,0 +1,89 @@
+import TapEngine
+import TapPlatform
+
+/// Finds the usual reasons why a device does not work. It only reads: it opens no device and changes nothing.
+package struct Doctor {
+  /// What was found on one device, or on the machine when there is none.
+  package struct Examination: Sendable {
+    package let device: KnownDevice?
+    package let findings: [Finding]
+  }
+
+  private let readers: [USBReader]
+  private let root: SystemRoot
+  private let account: Account
+
+  package init(readers: [USBReader] = USBReader.attached(), root: SystemRoot = .live, account: Account = .current) {
+    (self.readers, self.root, self.account) = (readers, root, account)
+  }
+
+  /// Examines the machine and every device that it knows.
+  package func examineMachine(with devices: [KnownDevice]) -> [Examination] {
+    var general = bridgesWithoutPort
+    if devices.allSatisfy(\.isGuess) {
+      general.append(
+        .problem(
+          .device,
+          "there is no USB reader, no USB serial adapter and no device in libnfc's configuration; plug one in (some "
+            + "cables carry only power), or name a PN532 on this machine's own pins with --device"))
+    }
+    return devices.map(examine) + (general.isEmpty ? [] : [Examination(device: nil, findings: general)])
+  }
+
+  package func examine(_ device: KnownDevice) -> Examination {
+    var findings = findings(on: device)
+    // A server's serial console is as it should be, unless the user says that a chip is on it.
+    if device.isGuess { for index in findings.indices { findings[index].severity = .warning } }
+    return Examination(device: device, findings: findings)
+  }
+
+  private func findings(on device: KnownDevice) -> [Finding] {
+    let refusal = device.driver?.refusal.map { [Finding.warning(.driver, "it cannot be a card: \($0)")] } ?? []
+    if USBSelector.applies(to: device.connstring) { return refusal + usbFindings(device.connstring) }
+    guard let driver = device.driver else {
+      let name = String(device.connstring.prefix { $0 != ":" })
+      let hint = name.nearest(in: NFCDriver.all.map(\.name)).map { "; did you mean \($0)?" } ?? ""
+      return [.problem(.driver, "libnfc has no driver '\(name)'\(hint)", ["tapbridge devices"])]
+    }
+    guard let path = device.path else {
+      guard refusal.isEmpty else { return refusal }
+      return [.problem(.device, "the connstring names no port; write \(driver.name):/dev/NAME", ["tapbridge devices"])]
+    }
+    return refusal + PortChecks(path: path, root: root, account: account).findings
+  }
+
+  private func usbFindings(_ connstring: String) -> [Finding] {
+    do {
+      let matching = readers.filter(try USBSelector(connstring).matches)
+      guard matching.isEmpty else {
+        return matching.flatMap { USBChecks(reader: $0, root: root, account: account).findings }
+      }
+      return [
+        .problem(.device, "no such reader is plugged in; its address changes with each plugging", ["tapbridge devices"])
+      ]
+    } catch {
+      return [.problem(.device, error.description)]
+    }
+  }
+
+  /// A serial bridge that is on the bus but has no port. brltty takes some of them for braille displays.
+  private var bridgesWithoutPort: [Finding] {
+    let sockets = SerialCandidate.all(in: root).compactMap(\.adapter?.socket)
+    let isBrailleRunning = RunningProcess.all(in: root).contains { $0.name == "brltty" }
+    return root.names(in: "/sys/bus/usb/devices").compactMap { name in
+      guard let adapter = SerialAdapter(folder: "/sys/bus/usb/devices/\(name)", in: root),
+        SerialAdapter.commonBridges[adapter.id] != nil, !sockets.contains(adapter.socket)
+      else { return nil }
+      let fact = "the adapter \(adapter.name) is plugged in but has no port under /dev"
+      return isBrailleRunning
+        ? .warning(
+          .holder, "\(fact); brltty takes such adapters. Unless you use a braille display, run this and replug it",
+          ["sudo systemctl mask --now brltty-udev.service brltty.service"])
+        : .warning(.device, "\(fact); the kernel's log says why", ["sudo dmesg | tail -n 30"])
+    }
+  }
+}
+
+extension [Doctor.Examination] {
+  package func count(of severity: Finding.Severity) -> Int { flatMap(\.findings).count { $0.severity == severity } }
+}
