@@ -16,7 +16,7 @@ package struct CredentialRecord: Equatable, Sendable {
   /// The app that provisioned it.
   package let owner: String
   package let configuration: UUID
-  package internal(set) var state: State
+  package var state: State
   /// The other apps that may list it and transact with it.
   package let grants: Set<String>
 

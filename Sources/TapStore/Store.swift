@@ -17,6 +17,11 @@ package final class Store: Sendable {
   /// Opens the store if there is one, to learn early whether it is refused.
   package func check() throws(StoreError) { _ = try read { _ in } }
 
+  /// Closes the file, which folds its log into it unless another process has it open. The next call reopens it.
+  package func close() {
+    if folder != nil { connection.withLock { $0 = nil } }
+  }
+
   /// Runs `body` on one snapshot, or gives nil when there is no store yet.
   func read<Result>(_ body: (Database) throws(StoreError) -> Result) throws(StoreError) -> Result? {
     try connection.withLock { database throws(StoreError) in

@@ -1,0 +1,62 @@
+/// Why the default contactless app is being called upon.
+public enum CredentialSessionWindowSceneEvent: Codable, Hashable, CustomStringConvertible, Sendable {
+  /// The user made the gesture that asks to present.
+  case presentation
+  /// A reader came while nobody was presenting.
+  case readerDetected
+
+  /// The case's name.
+  public var description: String { self == .presentation ? "presentation" : "readerDetected" }
+}
+
+/// What hears of readers and gestures for an app. Connect it with ``CredentialHost/connect(_:to:)``.
+public protocol CredentialSessionWindowSceneDelegate {
+  /// Takes an event, on the main actor.
+  @MainActor func windowScene(
+    _ windowScene: any PresentationScene,
+    didReceiveCredentialSessionWindowSceneEvent event: CredentialSessionWindowSceneEvent)
+}
+
+/// What an app learns when its scene connects. It stands for `UIScene.ConnectionOptions`.
+public struct SceneConnectionOptions: Sendable {
+  /// The event that came while the app had no delegate, and that would have launched it on a phone.
+  public let credentialSessionEvent: CredentialSessionWindowSceneEvent?
+}
+
+extension CredentialHost {
+  /// Makes `scene` the app's scene, and keeps `delegate` for its events until ``disconnectDelegate()``.
+  ///
+  /// While the default app has a delegate, an empty card stays armed whenever nobody presents. If the device cannot
+  /// be opened, a `warning` on ``events`` says why, and gestures still arrive.
+  @MainActor @discardableResult
+  public func connect(_ delegate: any CredentialSessionWindowSceneDelegate, to scene: any PresentationScene) async
+    -> SceneConnectionOptions
+  {
+    self.scene = scene
+    let missed = app.platform.scenes.connect(app.identifier, to: scene) { event in
+      delegate.windowScene(scene, didReceiveCredentialSessionWindowSceneEvent: event)
+    }
+    await app.platform.updateWatchForReaders()
+    return SceneConnectionOptions(credentialSessionEvent: missed)
+  }
+
+  /// Lets the app's delegate go, and returns once the empty card is disarmed.
+  public func disconnectDelegate() async {
+    app.platform.radio.catchUp()
+    app.platform.scenes.disconnect(app.identifier)
+    await app.platform.updateWatchForReaders()
+  }
+
+  /// Makes this app the default contactless app, which alone gets scene events.
+  public func becomeDefaultApp() async {
+    app.platform.radio.catchUp()
+    app.platform.scenes.setDefaultApp(app.identifier)
+    await app.platform.updateWatchForReaders()
+  }
+
+  /// Acts as the user's gesture, such as a double press of the side button.
+  public func performPresentationGesture() {
+    app.platform.radio.catchUp()
+    app.platform.scenes.send(.presentation)
+  }
+}
