@@ -1,10 +1,44 @@
-import TapEngine
+import SecureElementCredential
+import TapPlatform
 
 extension Command {
-  static let credentials: [Command] = []
+  static let credentials: [Command] = [
+    .credentialProvision, .credentialList, .credentialDelete, .credentialWired, .credentialPresent,
+  ]
 }
 
 /// Runs `body` with the stored credential `name`, which is live in this process alone for that time.
 func withStoredCard(named name: String, _ body: (AppletRuntime) throws -> Void) throws {
-  throw CommandFailure(.failure, "there is no credential named '\(name)'")
+  let host = CredentialHost()
+  try host.runCommand { try body(host.liveCredential(named: name).runtime) }
+}
+
+extension CredentialHost {
+  /// Runs a command's work, and turns a session's error into its cause and an exit status.
+  func runCommand<Value>(_ body: () throws -> Value) throws -> Value {
+    defer { closeStore() }
+    do {
+      return try body()
+    } catch let code as CredentialSession.ErrorCode {
+      let isUsersMistake = code == .invalidInput || code == .credentialDoesNotExist
+      throw CommandFailure(isUsersMistake ? .usage : .failure, lastFailure ?? code.failureReason ?? "")
+    }
+  }
+
+  /// Runs a command's work in a session of its own.
+  func runSession<Value: Sendable>(_ body: @escaping @Sendable (CredentialSession) async throws -> Value) throws
+    -> Value
+  {
+    try runCommand { try runBlocking { try await body(startSession()) } }
+  }
+}
+
+extension Arguments {
+  /// The app that a `credential` command acts as.
+  var app: String { text(.app) ?? CredentialHost.standardApp }
+}
+
+extension Option {
+  static let app: Option = Option(
+    "--app", value: "ID", help: "Act as this app, for a program whose host has an identity of its own")
 }

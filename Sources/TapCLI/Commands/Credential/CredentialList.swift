@@ -1,0 +1,49 @@
+import SecureElementCredential
+import TapCards
+import TapPlatform
+
+extension Command {
+  static let credentialList: Command = Command(
+    name: "credential list", summary: "List the stored credentials",
+    details: "The other commands take a credential's identifier wherever they take its name.",
+    options: [Option("--json", help: "Print a JSON array"), .app],
+    examples: ["tapbridge credential list", "tapbridge credential list --json"]
+  ) { arguments in
+    let credentials = try CredentialHost(app: arguments.app).runSession { try await $0.listCredentials() }
+      .sorted { ($0.name, $0.identifier) < ($1.name, $1.identifier) }
+    if arguments.has(.json) { return Console.print(JSON.array(credentials.map(\.json)).indented) }
+    guard !credentials.isEmpty else {
+      return Console.diagnose(
+        "there are no credentials; add one with 'tapbridge credential provision CARD --name NAME'")
+    }
+    let rows =
+      [["NAME", "CARD", "STATE", "IDENTIFIER"]]
+      + credentials.map { [$0.name.escapedForTerminal, $0.builtInCard ?? "-", $0.stateName, $0.identifier.uuidString] }
+    // One long name must not push every row off the screen.
+    let widths = (0..<3).map { column in min(40, rows.map { $0[column].count }.max() ?? 0) } + [0]
+    Console.print(
+      rows.map { zip($0, widths).map { $0.padded(to: $1) }.joined(separator: "  ") }.joined(separator: "\n"))
+  }
+}
+
+extension Credential {
+  var json: JSON {
+    let aids: [JSON] =
+      if case .installed(let instances) = state { instances.map { .string($0.instanceAID.hex) } } else { [] }
+    return [
+      "name": .string(name), "identifier": .string(identifier.uuidString),
+      "card": builtInCard.map(JSON.string) ?? .null,
+      "state": .string(stateName), "aids": .array(aids), "failure": failure.map(JSON.string) ?? .null,
+    ]
+  }
+
+  fileprivate var builtInCard: String? { BuiltInCard.all.first { $0.configurationUUID == configurationUUID }?.name }
+
+  fileprivate var stateName: String {
+    switch state {
+    case .installationPending: "pending"
+    case .installed: "installed"
+    case .installationFailed: "failed"
+    }
+  }
+}
