@@ -1,0 +1,59 @@
+import TapPlatform
+
+/// A measured number.
+struct Figure: CustomStringConvertible {
+  let value: Double
+  let unit: String
+
+  init(_ value: Double, _ unit: String) { (self.value, self.unit) = (value, unit) }
+
+  init(_ time: Duration) { self.init(time.seconds * 1000, "ms") }
+
+  /// To three digits, or whole if it has more.
+  var description: String {
+    "\(value.fixed(abs(value) >= 100 ? 0 : abs(value) >= 10 ? 1 : abs(value) >= 1 ? 2 : 3)) \(unit)"
+  }
+}
+
+/// What a figure should be.
+enum Goal {
+  case atMost(Double)
+  case atLeast(Double)
+
+  func text(unit: String) -> String {
+    let (sign, bound): (String, Double) =
+      switch self {
+      case .atMost(let bound): ("≤", bound)
+      case .atLeast(let bound): ("≥", bound)
+      }
+    return "\(sign) \(bound == bound.rounded() ? String(Int(bound)) : String(bound)) \(unit)"
+  }
+
+  func verdict(on figure: Figure) -> String {
+    let shortfall: Double =
+      switch self {
+      case .atMost(let bound): figure.value - bound
+      case .atLeast(let bound): bound - figure.value
+      }
+    return shortfall <= 0 ? "met" : "missed by \(Figure(shortfall, figure.unit))"
+  }
+}
+
+/// One line of the table.
+struct Row {
+  let name: String
+  let ours: Figure
+  var peer: Figure?
+  /// What the bytes alone would take on the serial line.
+  var wire: Figure?
+  /// The least that is acceptable first, then what is aimed for.
+  var goals: [Goal] = []
+
+  var cells: [String] {
+    [
+      name, ours.description, peer?.description ?? "", wire?.description ?? "",
+      goals.map { $0.text(unit: ours.unit) }.joined(separator: "; "),
+      goals.map { $0.verdict(on: ours) }.joined(separator: "; "),
+    ].map { $0.isEmpty ? "-" : $0 }
+  }
+}
