@@ -1,3 +1,4 @@
+import TapDevices
 import TapLoopback
 import TapTestSupport
 import Testing
@@ -57,6 +58,14 @@ struct OutsideClientTests {
       let result = try card.wait()
       #expect(message == Self.message)
       #expect(result.errors.contains("Target Released"))
+    }
+  }
+
+  @Test func aReaderOnLibNFCReadsLibNFCsEmulator() async throws {
+    try await withLibNFCCard { bench, _ in
+      let reader = try NFCReader(connstring: bench.readerConnstring, patience: Subprocess.patience)
+      let message = try reader.tap { try $0.readNDEF() }
+      #expect(message == Self.message)
     }
   }
 
