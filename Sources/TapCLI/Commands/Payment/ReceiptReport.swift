@@ -1,0 +1,42 @@
+import TapLoopback
+import TapPlatform
+
+extension ReaderReport {
+  init(_ receipt: Receipt) { self.init(succeeded: receipt.isApproved, lines: receipt.lines, fields: receipt.fields) }
+}
+
+extension Receipt {
+  fileprivate var lines: [String] {
+    let methods: [PaymentApplet.VerificationMethod?: String] = [
+      .device: "verified on the device", .onlinePIN: "online PIN", .signature: "signature", nil: "not verified",
+    ]
+    let rows: [(name: String, value: String?)] =
+      [
+        ("Amount", Currency(number: currency).text(of: amount)),
+        ("Application", joined(label, aid?.description, kernel.map { "Kernel \($0)" })), ("Card", pan),
+        ("Cryptogram", joined(cryptogramType?.rawValue, cryptogram?.hex, counter.map { "counter \($0)" })),
+        ("Cardholder", isApproved ? methods[verificationMethod] : nil),
+      ] + checks.enumerated().map { ($0 == 0 ? "Checked" : "", $1) }
+    return ["\(isApproved ? "APPROVED" : "DECLINED"): \(explanation)."]
+      + rows.compactMap { name, value in value.map { "  \(name.padded(to: 12)) \($0)" } }
+  }
+
+  /// These names are promised for good. What is not known is left out.
+  fileprivate var fields: [(key: String, value: JSON)] {
+    let fields: KeyValuePairs<String, JSON?> = [
+      "approved": .bool(isApproved), "reason": .string(reason.rawValue), "explanation": .string(explanation),
+      "outcome": .string(outcome.rawValue), "amount": .integer(amount), "currency": .integer(currency),
+      "aid": aid.map { .string($0.description) }, "label": label.map(JSON.string), "kernel": kernel.map(JSON.integer),
+      "pan": pan.map(JSON.string), "counter": counter.map(JSON.integer),
+      "cryptogramType": cryptogramType.map { .string($0.rawValue) }, "cryptogram": cryptogram.map { .string($0.hex) },
+      "cvm": verificationMethod.map { .string($0.rawValue) },
+      "authentication": authentication.map { .string($0.rawValue) }, "checks": .array(checks.map(JSON.string)),
+    ]
+    return fields.compactMap { key, value in value.map { (key, $0) } }
+  }
+
+  private func joined(_ parts: String?...) -> String? {
+    let known = parts.compactMap { $0 }
+    return known.isEmpty ? nil : known.joined(separator: ", ")
+  }
+}

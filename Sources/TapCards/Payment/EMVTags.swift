@@ -1,0 +1,33 @@
+/// The names of EMV's data objects, for people who read a tap.
+package enum EMVTags {
+  package static let names: [UInt32: String] = [
+    0x42: "issuer identification number", 0x4F: "application identifier", 0x50: "application label",
+    0x56: "track 1 data", 0x57: "track 2 equivalent data", 0x5A: "primary account number", 0x61: "directory entry",
+    0x6F: "file control information", 0x70: "record", 0x77: "response, format 2", 0x80: "response, format 1",
+    0x82: "application interchange profile", 0x83: "PDOL values", 0x84: "dedicated file name",
+    0x87: "application priority", 0x88: "short file identifier", 0x8A: "authorization response code", 0x8C: "CDOL1",
+    0x8D: "CDOL2", 0x8E: "CVM list", 0x8F: "CA public key index", 0x90: "issuer public key certificate",
+    0x91: "issuer authentication data", 0x92: "issuer public key remainder", 0x93: "signed static application data",
+    0x94: "application file locator", 0x95: "terminal verification results", 0x9A: "transaction date",
+    0x9C: "transaction type", 0xA5: "proprietary information", 0x5F20: "cardholder name", 0x5F24: "expiry date",
+    0x5F25: "effective date", 0x5F28: "issuer country code", 0x5F2A: "transaction currency code",
+    0x5F2D: "language preference", 0x5F30: "service code", 0x5F34: "PAN sequence number", 0x9F02: "amount, authorized",
+    0x9F03: "amount, other", 0x9F07: "application usage control", 0x9F08: "application version",
+    0x9F0A: "application selection registered data", 0x9F0D: "issuer action code, default",
+    0x9F0E: "issuer action code, denial", 0x9F0F: "issuer action code, online", 0x9F10: "issuer application data",
+    0x9F11: "issuer code table index", 0x9F12: "application preferred name", 0x9F13: "last online ATC",
+    0x9F17: "PIN try counter", 0x9F1A: "terminal country code", 0x9F1F: "track 1 discretionary data",
+    0x9F21: "transaction time", 0x9F24: "payment account reference", 0x9F26: "application cryptogram",
+    0x9F27: "cryptogram information data", 0x9F2A: "kernel identifier", 0x9F32: "issuer public key exponent",
+    0x9F33: "terminal capabilities", 0x9F34: "CVM results", 0x9F35: "terminal type",
+    0x9F36: "application transaction counter", 0x9F37: "unpredictable number", 0x9F38: "PDOL",
+    0x9F42: "application currency code", 0x9F44: "application currency exponent",
+    0x9F46: "card public key certificate", 0x9F47: "card public key exponent", 0x9F48: "card public key remainder",
+    0x9F49: "DDOL", 0x9F4A: "static data authentication tag list", 0x9F4B: "signed dynamic application data",
+    0x9F4C: "card dynamic number", 0x9F4D: "log entry", 0x9F51: "application currency code (Kernel 3)",
+    0x9F66: "terminal transaction qualifiers", 0x9F69: "card authentication related data",
+    0x9F6B: "track 2 data", 0x9F6C: "card transaction qualifiers", 0x9F6E: "form factor or third party data",
+    0x9F7C: "customer exclusive data", 0xBF0C: "issuer discretionary data",
+    0xDF4B: "cardholder interaction information",
+  ]
+}

@@ -1,0 +1,107 @@
+import TapApplets
+import TapCrypto
+
+/// The card's side of Kernel 2 in EMV mode, where the terminal reads the records and then asks for one cryptogram.
+struct Kernel2Card {
+  /// The bit of the interchange profile that has a terminal pass over the CVM list, and trust the device.
+  private static let verifiesOnDevice: UInt8 = 0x02
+
+  let applet: PaymentApplet
+  let context: AppletContext
+
+  /// Each application interchange profile that the card may send: without device CVM, and then with it.
+  static func profiles(of applet: PaymentApplet) -> [[UInt8]] {
+    (applet.verificationMethods.contains(.device) ? [false, true] : [false]).map { profile(of: applet, onDevice: $0) }
+  }
+
+  /// What the terminal needs for its own checks and for GENERATE AC.
+  static func riskObjects(of applet: PaymentApplet) -> [TLV] {
+    // Each rule applies if the terminal supports it, and lets the next one try if it fails. "No CVM" is the last.
+    let rules = applet.verificationMethods.flatMap { method -> [UInt8] in
+      switch method {
+      case .onlinePIN: [0x42, 0x03]
+      case .signature: [0x5E, 0x03]
+      case .device: []
+      }
+    }
+    // A card that must fail has the terminal decline it, since a lenient test host might approve.
+    let denial: [UInt8] = [applet.defect == .unknownCA ? 0x04 : 0, applet.defect == .expired ? 0x40 : 0, 0, 0, 0]
+    return [
+      TLV(0x9F08, [0x00, 0x02]), TLV(0x8C, applet.cdol1), TLV(0x8D, [0x91, 0x0A, 0x8A, 0x02, 0x95, 0x05]),
+      TLV(0x8E, [UInt8](repeating: 0, count: 8) + rules + [0x1F, 0x03]), TLV(0x9F0D, [0xB4, 0x50, 0x84, 0x00, 0x00]),
+      TLV(0x9F0E, denial), TLV(0x9F0F, [0xB4, 0x70, 0x84, 0x80, 0x00]),
+    ]
+  }
+
+  /// Cardholder verification, terminal risk management and EMV mode; CDA where there are keys.
+  private static func profile(of applet: PaymentApplet, onDevice: Bool) -> [UInt8] {
+    [0x18 | (applet.keySizes == nil ? 0 : 0x01) | (onDevice ? verifiesOnDevice : 0), 0x80]
+  }
+
+  func start(with values: TerminalValues) -> ResponseAPDU {
+    // Without the user's authorization the card passes for plastic, unless the device is its only method.
+    let methods = applet.verificationMethods
+    let onDevice = context.isUserAuthorized ? methods.contains(.device) : methods == [.device]
+    let profile = Self.profile(of: applet, onDevice: onDevice)
+    let memory = PaymentMemory(context)
+    let records = memory.records(for: profile)
+    memory.counter += 1
+    memory.transaction = .init(pdolValues: values, profile: profile, records: records, hasCryptogram: false)
+    return .success(TLV(0x77, children: [TLV(0x82, profile), memory.fileLocator(count: records.count)]).bytes)
+  }
+
+  func generateAC(_ command: CommandAPDU) throws -> ResponseAPDU {
+    let memory = PaymentMemory(context)
+    guard let transaction = memory.transaction, !transaction.hasCryptogram else {
+      return .status(.conditionsNotSatisfied)
+    }
+    guard command.p2 == 0, let asked = CryptogramType(rawValue: command.p1 & ~0x10) else {
+      return .status(.wrongParameters)
+    }
+    guard let values = DataObjectList(bytes: applet.cdol1)?.split(command.data) else { return .status(.wrongLength) }
+    memory.transaction?.hasCryptogram = true
+    if applet.defect == .leavesField { context.leaveField() }
+
+    // Above its limit, a terminal that trusts the device reports a plaintext PIN as verified, for the card to confirm.
+    let trustsDevice = transaction.profile[0] & Self.verifiesOnDevice != 0
+    let lacksUser = trustsDevice && values[0x9F34, byte: 1] & 0x3F == 0x01 && !context.isUserAuthorized
+    let type = lacksUser ? .decline : decision(asked: asked, values: values)
+    if type == .online { memory.lastOnlineCounter = memory.counter }
+
+    let signs = command.p1 & 0x10 != 0 && type != .decline && applet.keySizes != nil
+    let issuerData = Self.issuerData(type, isSigned: signs, isUserVerified: trustsDevice && context.isUserAuthorized)
+    let cryptogram = try applet.cryptogram(
+      over: values, profile: transaction.profile, issuerData: issuerData, memory: memory)
+    var objects = [TLV(0x9F27, [type.rawValue]), TLV(0x9F36, memory.counterBytes), TLV(0x9F10, issuerData)]
+    // The cardholder interaction information that has the terminal say "look at your phone".
+    if lacksUser { objects.append(TLV(0xDF4B, [0x00, 0x01, 0x00])) }
+    var proof = TLV(0x9F26, cryptogram)
+    if signs {
+      let hash = try Digest.sha1.hash(transaction.pdolValues.bytes + values.bytes + objects.flatMap(\.bytes))
+      let number = try [0x08] + SecureBytes.random(count: 8)
+      proof = TLV(
+        0x9F4B,
+        try memory.cardKey().dynamicSignature(
+          of: number + [type.rawValue] + cryptogram + hash, covering: values[0x9F37],
+          isBroken: applet.defect == .brokenSignature))
+    }
+    objects.insert(proof, at: 2)
+    return .success(TLV(0x77, children: objects).bytes)
+  }
+
+  /// The type that was asked for, or a lower one.
+  private func decision(asked: CryptogramType, values: TerminalValues) -> CryptogramType {
+    if applet.defect == .declining { return .decline }
+    guard asked == .approve, applet.keySizes == nil else { return asked }
+    let isOfflineOnly = [3, 6].contains(values[0x9F35, byte: 1] & 0x0F)
+    return isOfflineOnly ? .decline : .online
+  }
+
+  /// Key index, version, six bytes of card verification results, and ten of unused counters.
+  private static func issuerData(_ type: CryptogramType, isSigned: Bool, isUserVerified: Bool) -> [UInt8] {
+    let results: [UInt8] = [
+      type.verificationResult | (isUserVerified ? 0x05 : 0), isSigned ? 0x40 : 0, 0x01, 0x22, 0x00, 0x00,
+    ]
+    return [0x01, 0x10] + results + [UInt8](repeating: 0, count: 9) + [0xFF]
+  }
+}

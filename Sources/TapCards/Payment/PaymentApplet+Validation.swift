@@ -1,0 +1,87 @@
+import TapApplets
+
+extension PaymentApplet {
+  /// A parameter that is out of range, by its key in a profile.
+  struct Mistake: Error, CustomStringConvertible {
+    let key: String
+    let reason: String
+
+    var description: String { "\(key): \(reason)" }
+  }
+
+  func validate() throws(Mistake) {
+    try expect(aid != PaymentDirectory.identifier, "aid", "an AID other than the directory's")
+    try expect(label.isPrintable(length: 1...16), "label", "1 to 16 characters of printable ASCII")
+    try expect((1...15).contains(priority ?? 1), "priority", "a number from 1 to 15")
+    try expect((12...19).contains(pan.count) && pan.allSatisfy("0123456789".contains), "pan", "12 to 19 digits")
+    try expect((0...99).contains(panSequence), "panSequence", "a number from 0 to 99")
+    if let expiry {
+      try expect(
+        (2000...2049).contains(expiry.year) && (1...12).contains(expiry.month), "expiry",
+        "a month from 2000-01 to 2049-12, since terminals read later years as past ones")
+      try expect(defect != .expired, "expiry", "no expiry on a card whose defect is \"expired\"")
+    }
+    try expect(
+      cardholderName?.isPrintable(length: 2...26) != false, "cardholderName", "2 to 26 characters of printable ASCII")
+    try expect((1...999).contains(currency), "currency", "an ISO 4217 number from 1 to 999")
+    try expect((1...999).contains(country), "country", "an ISO 3166 number from 1 to 999")
+    try expect(Set(verificationMethods).count == verificationMethods.count, "cvm", "each method once")
+    try expect(issuerMasterKey.count == 16, "issuerMasterKey", "16 bytes")
+    try expect(
+      (kernel == .kernel2 ? [16] : [10, 18]).contains(cryptogramVersion), "cryptogramVersion",
+      kernel == .kernel2 ? "16 for Kernel 2 (in decimal; the card reports it as hex 10)" : "10 or 18 for Kernel 3")
+    try expect((0...0xFFFF).contains(counter), "counter", "a number from 0 to 65535")
+    try validateKeys()
+    try validateLists()
+  }
+
+  private func validateKeys() throws(Mistake) {
+    guard let sizes = keySizes else {
+      let needsKeys = [.brokenSignature, .expiredCertificate, .unknownCA].contains(defect)
+      return try expect(!needsKeys, "defect", "offline authentication, without which this defect cannot show")
+    }
+    try expect(TestCA.index(ofSize: sizes.ca) != nil, "keyBits", "a CA key of 1152, 1408 or 1984 bits")
+    // Beyond these sizes a record, or the answer to GENERATE AC, would not fit in one short frame.
+    let (largestIssuer, largestCard) = (min(sizes.ca, 1976), min(sizes.issuer, 1744))
+    try expect(
+      sizes.issuer >= 768 && sizes.issuer <= largestIssuer && sizes.issuer.isMultiple(of: 8), "keyBits",
+      "an issuer key of 768 to \(largestIssuer) bits, a multiple of 8 and no larger than the CA's")
+    try expect(
+      sizes.card >= 768 && sizes.card <= largestCard && sizes.card.isMultiple(of: 8), "keyBits",
+      "a card key of 768 to \(largestCard) bits, a multiple of 8 and no larger than the issuer's")
+  }
+
+  private func validateLists() throws(Mistake) {
+    switch kernel {
+    case .kernel2:
+      try validate(pdol, key: "pdol", holds: [])
+      try validate(cdol1, key: "cdol1", holds: DataObjectList.cryptogramInput)
+    case .kernel3:
+      try validate(pdol, key: "pdol", holds: [(0x9F66, 4)] + DataObjectList.cryptogramInput)
+      try expect(cdol1.isEmpty, "cdol1", "none for Kernel 3, which has no GENERATE AC")
+    }
+  }
+
+  private func validate(_ bytes: [UInt8], key: String, holds needed: [DataObjectList.Entry]) throws(Mistake) {
+    guard bytes.count <= 128, let list = DataObjectList(bytes: bytes) else {
+      throw Mistake(key: key, reason: "expected at most 128 bytes of tags, each followed by a length of one byte")
+    }
+    try expect(list.valueCount <= 252, key, "a list that asks for at most 252 bytes, found \(list.valueCount)")
+    try expect(Set(list.entries.map(\.tag)).count == list.entries.count, key, "each tag once")
+    for entry in needed {
+      try expect(
+        list.entries.contains { $0 == entry }, key,
+        "the entry \(DataObjectList([entry]).bytes.hex), which the card needs for its answer")
+    }
+  }
+
+  private func expect(_ isRight: Bool, _ key: String, _ wanted: @autoclosure () -> String) throws(Mistake) {
+    guard isRight else { throw Mistake(key: key, reason: "expected \(wanted())") }
+  }
+}
+
+extension String {
+  fileprivate func isPrintable(length: ClosedRange<Int>) -> Bool {
+    length.contains(utf8.count) && utf8.allSatisfy { $0 >= 0x20 && $0 < 0x7F }
+  }
+}

@@ -1,0 +1,112 @@
+import FoundationEssentials
+import TapApplets
+import TapCrypto
+
+/// What an issuer does once to a new card: it derives and certifies the keys, and writes the records.
+struct PaymentPersonalization {
+  /// The room in a record whose answer, with the template's header and the status, is 168 bytes long.
+  private static let recordRoom: Int = 163
+
+  private let applet: PaymentApplet
+  private let keyRing: any KeyRing
+  private let memory: PaymentMemory
+  private let today: CardMonth
+
+  init(applet: PaymentApplet, context: AppletContext) {
+    (self.applet, keyRing, memory, today) = (applet, context.keyRing, PaymentMemory(context), CardMonth(context.date))
+  }
+
+  func write() throws {
+    memory.counter = applet.counter
+    memory.cryptogramKey = try applet.deriveCryptogramKey()
+    let track = applet.pan + "D" + expiry.yearFirst.hex + "201" + String(repeating: "0", count: 37)
+    memory.track2 = try [UInt8](compressing: track.prefix(37), count: 19)
+
+    let signed = Self.records(of: try staticObjects())
+    let chain = try applet.keySizes.map(makeChain)
+    let profiles = applet.kernel == .kernel2 ? Kernel2Card.profiles(of: applet) : [Kernel3Card.profile(of: applet)]
+    for profile in profiles {
+      let certificates = try chain?.objects(covering: signed.flatMap(\.value) + profile) ?? []
+      memory.setRecords(
+        signed + Self.records(of: certificates), signedCount: chain == nil ? 0 : signed.count, for: profile)
+    }
+  }
+
+  private var expiry: CardMonth {
+    applet.expiry.map { CardMonth(year: $0.year, month: $0.month) }
+      ?? today.adding(years: applet.defect == .expired ? -1 : 5)
+  }
+
+  private func makeChain(_ sizes: PaymentApplet.KeySizes) throws -> CertificateChain {
+    let authority =
+      applet.defect == .unknownCA
+      ? (index: TestCA.unknownIndex, key: try RSAPrivateKey(bits: sizes.ca, exponent: 3))
+      : try TestCA(keyRing: keyRing).signingKey(rid: applet.aid.rid, bits: sizes.ca)
+    let cardKey = try RSAPrivateKey(bits: sizes.card, exponent: 3)
+    try memory.setCardKey(cardKey)
+    // Certificates outlive an expired card, so that it fails for that one reason.
+    let end = expiry.year > today.year + 5 ? expiry : today.adding(years: 6)
+    return CertificateChain(
+      authority: authority, issuerKey: try RSAPrivateKey(bits: sizes.issuer, exponent: 3), cardKey: cardKey.publicKey,
+      pan: applet.pan, issuerExpiry: applet.defect == .expiredCertificate ? today.adding(years: -1) : end,
+      cardExpiry: end)
+  }
+
+  private func staticObjects() throws -> [TLV] {
+    var objects = [
+      TLV(0x5A, try [UInt8](compressing: applet.pan, count: (applet.pan.count + 1) / 2)),
+      TLV(0x5F24, expiry.yearFirst + [UInt8](decimal: expiry.lastDay, count: 1)),
+      TLV(0x5F28, [UInt8](decimal: applet.country, count: 2)), TLV(0x9F42, [UInt8](decimal: applet.currency, count: 2)),
+      // Usage control: cash, goods and services, at home and abroad.
+      TLV(0x9F07, [0xFF, 0x00]),
+    ]
+    if applet.keySizes != nil { objects.append(TLV(0x9F4A, [0x82])) }
+    guard applet.kernel == .kernel2 else { return objects }
+    objects += applet.holderObjects(track2: memory.track2) + Kernel2Card.riskObjects(of: applet)
+    return objects.filter { applet.defect != .missingTag || $0.tag != 0x5F24 }
+  }
+
+  /// Puts each object into the first record with room, since every record costs a round trip.
+  private static func records(of objects: [TLV]) -> [TLV] {
+    var records: [[UInt8]] = []
+    for bytes in objects.map(\.bytes) {
+      if let index = records.firstIndex(where: { $0.count + bytes.count <= recordRoom }) {
+        records[index] += bytes
+      } else {
+        records.append(bytes)
+      }
+    }
+    return records.map { TLV(0x70, $0) }
+  }
+}
+
+extension PaymentApplet {
+  /// Whose card it is. Kernel 2 reads these from a record, and Kernel 3 gets them with the cryptogram.
+  func holderObjects(track2: [UInt8]) -> [TLV] {
+    [TLV(0x57, track2), TLV(0x5F34, [UInt8](decimal: panSequence, count: 1))]
+      + (cardholderName.map { [TLV(0x5F20, Array($0.utf8))] } ?? [])
+  }
+}
+
+/// The month at whose end a card or a certificate expires.
+struct CardMonth {
+  let year: Int
+  let month: Int
+
+  init(year: Int, month: Int) { (self.year, self.month) = (year, month) }
+
+  init(_ date: Date) {
+    let parts = Calendar(identifier: .gregorian).dateComponents(in: .gmt, from: date)
+    self.init(year: parts.year ?? 2000, month: parts.month ?? 1)
+  }
+
+  /// YYMM.
+  var yearFirst: [UInt8] { [UInt8](decimal: year * 100 + month, count: 2) }
+
+  var lastDay: Int { month == 2 ? (year.isMultiple(of: 4) ? 29 : 28) : [4, 6, 9, 11].contains(month) ? 30 : 31 }
+
+  /// Terminals read the years 50 to 99 as past ones, so a date stops at 2049 for as long as that is ahead.
+  func adding(years: Int) -> CardMonth {
+    year < 2050 && year + years >= 2050 ? CardMonth(year: 2049, month: 12) : CardMonth(year: year + years, month: month)
+  }
+}

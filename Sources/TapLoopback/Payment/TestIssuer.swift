@@ -1,0 +1,101 @@
+import TapApplets
+import TapCards
+import TapCrypto
+import TapPlatform
+
+/// The host behind a ``PaymentTerminal``: it recomputes the cryptogram, and wants the counter to rise.
+///
+/// It remembers, in memory only, the last counter of each card that it approved. Any thread may use it.
+public final class TestIssuer: Sendable {
+  private let masterKey: [UInt8]
+  private let firstCounter: Int
+  /// By the hash of the card's key, so that no card number is kept.
+  private let counters: Monitor<[[UInt8]: Int]> = Monitor([:])
+
+  /// Makes an issuer.
+  ///
+  /// - Parameters:
+  ///   - masterKey: The 16-byte key from which its cards' keys were derived.
+  ///   - lastCounter: The counter that a card must exceed on its first payment.
+  public init(masterKey: [UInt8] = PaymentApplet.testIssuerKey, lastCounter: Int = 0) {
+    (self.masterKey, firstCounter) = (masterKey, lastCounter)
+  }
+
+  /// Gives the checks that passed, or throws a refusal.
+  func authorize(_ card: CardData, terminalValues: [UInt32: [UInt8]], kernel: Int?, on today: Day) throws -> [String] {
+    guard masterKey.count == 16 else {
+      throw PaymentSettingError(description: "expected an issuer master key of 16 bytes, found \(masterKey.count)")
+    }
+    let scheme = try Scheme(issuerData: card.required(0x9F10), kernel: kernel)
+    let sequence = try card.optional(0x5F34, length: 1) ?? [0]
+    let cardKey = try cardKey(pan: card.accountNumber(), sequence: sequence.hex, hashesLongPANs: scheme.version == 18)
+    let counter = try card.required(0x9F36, length: 2)
+    let transaction = [0x9F02, 0x9F03, 0x9F1A, 0x95, 0x5F2A, 0x9A, 0x9C, 0x9F37].flatMap { terminalValues[$0] ?? [] }
+    let expected = try scheme.cryptogram(
+      of: transaction + card.required(0x82) + counter, cardKey: cardKey, counter: counter,
+      unpredictableNumber: terminalValues[0x9F37] ?? [])
+    guard SecureBytes.areEqual(expected, card.cryptogram) else {
+      throw Refusal(
+        .declined, .wrongCryptogram,
+        "the issuer computes another cryptogram (version \(scheme.version)); the card is faulty, or has another key")
+    }
+    guard try !today.isAfter(card.expiry()) else { throw Refusal(.declined, .expired, "the card has expired") }
+
+    let (identity, count) = (try Digest.sha256.hash(cardKey), counter.bigEndianValue)
+    let last = counters.withLock { counters in
+      let last = counters[identity] ?? firstCounter
+      counters[identity] = max(last, count)
+      return last
+    }
+    guard count > last else {
+      throw Refusal(.declined, .repeatedCounter, "the counter is \(count), and the issuer has seen \(last) already")
+    }
+    return ["cryptogram version \(scheme.version), recomputed by the issuer", "counter \(count), above \(last)"]
+  }
+
+  /// EMV Book 2, A1.4.
+  private func cardKey(pan: String, sequence: String, hashesLongPANs: Bool) throws -> [UInt8] {
+    var text = pan + sequence
+    while text.count < 16 || !text.count.isMultiple(of: 2) { text = "0" + text }
+    var diversifier = Array(try [UInt8](hex: text).suffix(8))
+    if hashesLongPANs, pan.count > 16 {
+      let hash = try Digest.sha1.hash([UInt8](hex: text)).hex
+      let letters = hash.filter(\.isLetter).compactMap(\.hexDigitValue).map { String($0 - 10) }.joined()
+      diversifier = try [UInt8](hex: (hash.filter(\.isNumber) + letters).prefix(16))
+    }
+    let master = try BlockCipher.tripleDES(key: masterKey)
+    return try [diversifier, diversifier.map { $0 ^ 0xFF }].flatMap { try master.encrypt($0, mode: .ecb) }
+  }
+}
+
+/// A cryptogram version, as the issuer application data names it.
+private struct Scheme {
+  let version: UInt8
+  /// The part of the issuer application data that the cryptogram covers.
+  private let covered: [UInt8]
+
+  init(issuerData: [UInt8], kernel: Int?) throws {
+    version = issuerData.dropFirst(kernel == 2 ? 1 : 2).first ?? 0
+    switch (kernel, version) {
+    case (3, 10) where issuerData.count >= 7: covered = Array(issuerData[3..<7])
+    case (3, 18): covered = issuerData
+    case (2, 16) where issuerData.count >= 8: covered = Array(issuerData[2..<8])
+    default:
+      throw Refusal(.declined, .wrongCryptogram, "the test issuer knows only the cryptogram versions 10, 18 and 16")
+    }
+  }
+
+  func cryptogram(of data: [UInt8], cardKey: [UInt8], counter: [UInt8], unpredictableNumber: [UInt8]) throws -> [UInt8]
+  {
+    var (key, input) = (cardKey, data + covered)
+    if version != 10 {
+      var seed = counter + [0, 0] + (version == 16 ? unpredictableNumber : [0, 0, 0, 0])
+      key = try [0xF0, 0x0F].flatMap { (branch: UInt8) in
+        seed[2] = branch
+        return try BlockCipher.tripleDES(key: cardKey).encrypt(seed, mode: .ecb)
+      }
+      input.append(0x80)
+    }
+    return try BlockCipher.tripleDES(key: key).retailMAC(input + [UInt8](repeating: 0, count: -input.count & 7))
+  }
+}
