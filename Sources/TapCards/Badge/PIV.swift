@@ -28,6 +28,8 @@ package enum PIV {
     case rsa2048 = 0x07
     case p256 = 0x11
 
+    package var name: String { self == .p256 ? "P-256" : "RSA-2048" }
+
     /// Nil for a key that no slot can hold.
     init?(of key: PrivateKey) {
       switch key {

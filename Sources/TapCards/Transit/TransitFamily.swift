@@ -33,6 +33,11 @@ extension CardFamily {
     ])
 }
 
+extension Transit {
+  /// The key that a gate needs for `applet`, or nil if that is no transit pass.
+  package static func debitKey(of applet: any Applet) -> [UInt8]? { (applet as? TransitApplet)?.keys[.debit] }
+}
+
 extension TransitApplet {
   fileprivate init(profile: ProfileObject) throws {
     self.init()

@@ -24,8 +24,8 @@ package struct Gate: Sendable {
   private let key: [UInt8]
   private let station: UInt16
   private let aid: AID
-  /// The last order that went unanswered. The pass may have carried it out all the same.
-  private var unanswered: (number: [UInt8], count: Int, order: Transit.Order)?
+  /// By a pass's number, the order that it left without answering. It may have carried it out all the same.
+  private var unanswered: [[UInt8]: (count: Int, order: Transit.Order)] = [:]
 
   /// Makes a reader that holds `key`, by default the built-in card's.
   package init(_ role: Transit.Key = .debit, key: [UInt8]? = nil, station: UInt16, aid: AID = Transit.aid) {
@@ -37,10 +37,10 @@ package struct Gate: Sendable {
     let number = try select(on: reader)
     let (cipher, balance, count) = try authenticate(number, on: reader)
 
-    if let unanswered, unanswered.number == number, count == unanswered.count + 1 {
+    if let torn = unanswered[number], count == torn.count + 1, torn.order.amount == amount {
       let entry = try Self.entry(in: reader.require(.readLog, p1: 1), under: cipher)
-      if entry.count == count, entry.key == role, entry.order == unanswered.order {
-        self.unanswered = nil
+      if entry.count == count, entry.key == role, entry.order == torn.order {
+        unanswered[number] = nil
         return Receipt(number: number, entry: entry, isRecovered: true)
       }
     }
@@ -48,14 +48,14 @@ package struct Gate: Sendable {
       throw Refusal("the balance of \(balance) does not cover the fare of \(amount); top the pass up")
     }
     let order = Transit.Order(amount: amount, station: station, time: UInt32(clamping: Int(date.timeIntervalSince1970)))
-    unanswered = (number, count, order)
+    unanswered[number] = (count, order)
     let answer = try reader.require(
       role == .debit ? .debit : .topUp, data: cipher.seal(order.bytes, as: .order(count: count)))
     let entry = try Self.entry(in: answer, under: cipher)
     guard entry.count == count + 1, entry.key == role, entry.order == order else {
       throw Refusal("the pass's receipt is for another transaction")
     }
-    unanswered = nil
+    unanswered[number] = nil
     return Receipt(number: number, entry: entry, isRecovered: false)
   }
 

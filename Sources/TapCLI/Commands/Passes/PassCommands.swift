@@ -1,7 +1,0 @@
-extension Command {
-  static let badge: [Command] = []
-}
-
-extension DemoFlow {
-  static let passes: [DemoFlow] = []
-}
