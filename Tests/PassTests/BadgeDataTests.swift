@@ -75,6 +75,13 @@ struct BadgeDataTests {
     }
   }
 
+  @Test func theRootsAuthorityKeyIdentifierIsItsOwn() throws {
+    // Left to itself, libcrypto gives a self-signed certificate an empty one, which RFC 5280 does not allow.
+    let root = try BadgeAuthority(keyRing: InMemoryKeyRing.shared).certificate
+    let own = try #require(try root.extensionValue(named: "subjectKeyIdentifier")).dropFirst(2)
+    #expect(try root.extensionValue(named: "authorityKeyIdentifier") == bytes("3016 8014") + own)
+  }
+
   private static func signerText(in directory: TemporaryDirectory) throws -> String {
     try openssl(
       "cms -verify -noverify -binary -inform DER -in signature -content content -signer signer.pem -out out",

@@ -65,7 +65,7 @@ package struct BadgeAuthority {
   private static func template(name: String, lastDay: String, extensions: String) -> CertificateTemplate {
     CertificateTemplate(
       subject: [("O", "TapBridge"), ("CN", name)], validity: ("19700101000000Z", lastDay + "235959Z"),
-      extensions: "subjectKeyIdentifier = hash\nauthorityKeyIdentifier = keyid\n" + extensions)
+      extensions: "subjectKeyIdentifier = hash\nauthorityKeyIdentifier = keyid:always\n" + extensions)
   }
 }
 
