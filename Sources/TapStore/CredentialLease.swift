@@ -60,6 +60,7 @@ package final class CredentialLease: CardStorage {
   }
 
   package func failInstalling(because reason: String) throws(StoreError) {
+    guard !record.isTentative else { return try delete() }
     try write { database throws(StoreError) in
       try database.run(
         "UPDATE credentials SET state = 'failed', failure = ? WHERE id = ?", .text(reason), .integer(record.row))

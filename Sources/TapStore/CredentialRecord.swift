@@ -11,6 +11,8 @@ package struct CredentialRecord: Equatable, Sendable {
   }
 
   let row: Int
+  /// Whether it is pending, and is to vanish unless its installation succeeds.
+  let isTentative: Bool
   package let identifier: UUID
   package let name: String
   /// The app that provisioned it.
@@ -33,7 +35,8 @@ extension Database {
         throw damage("credential \(id) has a malformed UUID")
       }
       return CredentialRecord(
-        row: id, identifier: identifier, name: row.text(2), owner: row.text(3), configuration: configuration,
+        row: id, isTentative: row.text(5) == "tentative", identifier: identifier, name: row.text(2), owner: row.text(3),
+        configuration: configuration,
         state: try state(of: id, named: row.text(5), failure: row.text(6)),
         grants: Set(try rows("SELECT app FROM grants WHERE credential = ?", .integer(id)) { $0.text(0) }))
     }
@@ -46,7 +49,7 @@ extension Database {
 
   private func state(of id: Int, named name: String, failure: String) throws(StoreError) -> CredentialRecord.State {
     switch name {
-    case "pending": return .pending
+    case "pending", "tentative": return .pending
     case "failed": return .failed(reason: failure)
     case "installed":
       let sql = "SELECT aid FROM applets WHERE credential = ? AND instance IS NOT NULL ORDER BY instance"

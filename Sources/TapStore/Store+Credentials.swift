@@ -11,6 +11,8 @@ package struct CredentialRequest: Sendable {
   package var profile: String?
   /// Whether to refuse a name under which the owner can see a credential already.
   package var needsUniqueName: Bool = false
+  /// Whether an installation that fails or is killed leaves no credential, instead of a failed one.
+  package var isTentative: Bool = false
   /// The most credentials that the store may then hold.
   package var capacity: Int?
 
@@ -47,14 +49,16 @@ extension Store {
     var lease: CredentialLease?
     do {
       return try write { database throws(StoreError) in
+        try removeAbandoned(from: database)
         try Self.checkRoom(for: request, in: database)
         let identifier = UUID()
         try database.run(
-          "INSERT INTO credentials (identifier, name, owner, configuration, state) VALUES (?, ?, ?, ?, 'pending')",
+          "INSERT INTO credentials (identifier, name, owner, configuration, state) VALUES (?, ?, ?, ?, ?)",
           .text(identifier.uuidString), .text(request.name), .text(request.owner),
-          .text(request.configuration.uuidString))
+          .text(request.configuration.uuidString), .text(request.isTentative ? "tentative" : "pending"))
         let record = CredentialRecord(
-          row: database.lastInsertedRow, identifier: identifier, name: request.name, owner: request.owner,
+          row: database.lastInsertedRow, isTentative: request.isTentative, identifier: identifier, name: request.name,
+          owner: request.owner,
           configuration: request.configuration, state: .pending, grants: [])
         if let profile = request.profile {
           try database.run(
@@ -87,6 +91,13 @@ extension Store {
     }
   }
 
+  private func removeAbandoned(from database: Database) throws(StoreError) {
+    for row in try database.rows("SELECT id FROM credentials WHERE state = 'tentative'", read: { $0.integer(0) })
+    where try !locks.isHeld(row) {
+      try database.run("DELETE FROM credentials WHERE id = ?", .integer(row))
+    }
+  }
+
   private static func checkRoom(for request: CredentialRequest, in database: Database) throws(StoreError) {
     if request.needsUniqueName,
       try database.credentials(where: "name = ?", .text(request.name))
@@ -113,7 +124,7 @@ extension Store {
         continue
       }
       // Nobody is installing it. Either that finished since the first look, or the installer was killed.
-      guard var settled = try find("id = ?", .integer(record.row)).first else { continue }
+      guard var settled = try find("id = ?", .integer(record.row)).first, !settled.isTentative else { continue }
       if settled.state == .pending { settled.state = .failed(reason: "its installation was interrupted") }
       records.append(settled)
     }

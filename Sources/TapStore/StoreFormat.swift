@@ -7,6 +7,8 @@ enum StoreFormat {
   /// "TapB", in SQLite's header.
   private static var applicationID: Int { 0x5461_7042 }
 
+  private static let tableNames: [String] = ["credentials", "profiles", "grants", "applets", "memory", "shared_keys"]
+
   /// A store up to this size is checked whole when it is opened. A larger one is checked where it is read, so that
   /// the cost of opening has a ceiling.
   private static var mostPagesToCheck: Int { 1024 }
@@ -23,9 +25,10 @@ enum StoreFormat {
           name TEXT NOT NULL,
           owner TEXT NOT NULL,
           configuration TEXT NOT NULL,
-          state TEXT NOT NULL CHECK (state IN ('pending', 'installed', 'failed')),
+          state TEXT NOT NULL CHECK (state IN ('pending', 'tentative', 'installed', 'failed')),
           failure TEXT);
         CREATE INDEX credentials_by_name ON credentials (name);
+        CREATE INDEX tentative_credentials ON credentials (id) WHERE state = 'tentative';
         CREATE TABLE profiles (
           credential INTEGER PRIMARY KEY REFERENCES credentials ON DELETE CASCADE,
           text TEXT NOT NULL,
@@ -61,6 +64,10 @@ enum StoreFormat {
         throw database.damage("it is empty, or is not a TapBridge store")
       }
       try checkVersion(of: database)
+      let tables = try database.rows("SELECT name FROM sqlite_master WHERE type = 'table'") { $0.text(0) }
+      if let lost = tableNames.first(where: { !tables.contains($0) }) {
+        throw database.damage("the table \(lost) is missing")
+      }
       guard try database.integer("PRAGMA page_count") <= mostPagesToCheck else { return }
       let finding = try database.rows("PRAGMA quick_check(1)") { $0.text(0) }.joined()
       guard finding == "ok" else { throw database.damage(String(finding.split(separator: "\n").last ?? "")) }

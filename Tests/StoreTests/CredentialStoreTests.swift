@@ -73,6 +73,19 @@ import Testing
     }
   }
 
+  @Test func aTentativeCredentialVanishesWithItsInstaller() async throws {
+    try await StoreFixture.run { fixture throws in
+      var request = CredentialRequest.named("Door")
+      (request.isTentative, request.needsUniqueName) = (true, true)
+      let (lease, other) = (try fixture.open().add(request), fixture.open())
+      #expect(try other.credentials(named: "Door").map(\.state) == [.pending])
+      #expect(refusal { try other.add(request) } == .nameTaken)
+      lease.release()
+      #expect(try other.credentials(named: "Door").isEmpty)
+      #expect(refusal { try other.add(request) } == nil)
+    }
+  }
+
   @Test func anAppSeesWhatItOwnsOrWasGranted() async throws {
     try await blocking {
       let store = Store(folder: nil)

@@ -63,7 +63,7 @@ public actor CredentialSession: Equatable {
   ///
   /// It returns while the credential is pending, and ``Event/credentialFinishedInstalling(credential:)`` follows.
   public func provisionCredential(configurationUUID: UUID, name: String) async throws -> Credential {
-    try await core.call { try await $0.provision(configurationUUID, name: name, needsUniqueName: false) }
+    try await core.call { try await $0.provision(configurationUUID, name: name, claimsName: false) }
   }
 
   /// Removes a credential that the app owns, with all its keys and counters.

@@ -10,15 +10,9 @@ extension CredentialSession {
   }
 
   /// Provisions under a name that no other credential of the app has, whatever other processes do meanwhile.
+  /// An installation that fails, or is killed, leaves no credential.
   package func provisionCredential(configurationUUID: UUID, uniqueName name: String) async throws -> Credential {
-    try await core.call { core in
-      // A killed or failed attempt must not hold on to the name.
-      let leftovers = try await core.manage { app in
-        try app.platform.store.credentials(named: name).filter { $0.owner == app.identifier }.map(app.snapshot)
-      }
-      for leftover in leftovers where leftover.state == .installationFailed { try await core.delete(leftover) }
-      return try await core.provision(configurationUUID, name: name, needsUniqueName: true)
-    }
+    try await core.call { try await $0.provision(configurationUUID, name: name, claimsName: true) }
   }
 
   /// Performs a transaction, and gives the bridge whose outcome says how the emulation ended.

@@ -11,7 +11,8 @@ extension SessionCore {
     }
   }
 
-  func provision(_ configuration: UUID, name: String, needsUniqueName: Bool) async throws -> Credential {
+  /// With `claimsName`, the name must be free, and stays free unless the installation succeeds.
+  func provision(_ configuration: UUID, name: String, claimsName: Bool) async throws -> Credential {
     try await manage { app in
       guard !name.isEmpty else { throw Refusal(.invalidInput, "a credential's name cannot be empty") }
       let settings = app.platform.settings.withLock { $0 }
@@ -21,7 +22,7 @@ extension SessionCore {
 
       var request = CredentialRequest(
         name: name, owner: app.identifier, configuration: configuration, profile: product.profileText)
-      (request.needsUniqueName, request.capacity) = (needsUniqueName, settings.capacity)
+      (request.needsUniqueName, request.isTentative, request.capacity) = (claimsName, claimsName, settings.capacity)
       let lease = try app.platform.store.add(request)
       app.install(product, under: lease)
       return try app.snapshot(of: lease.record)

@@ -32,12 +32,11 @@ extension Command {
 }
 
 extension CredentialSession {
-  /// Provisions a credential and waits for it. One that fails is removed again.
+  /// Provisions a credential and waits for it.
   fileprivate func install(_ configuration: UUID, as name: String) async throws -> Credential {
     _ = try await provisionCredential(configurationUUID: configuration, uniqueName: name)
     for await case .credentialFinishedInstalling(let credential) in await eventStream {
       guard let failure = credential.failure else { return credential }
-      try? await deleteCredential(credential)
       throw CommandFailure(.failure, failure)
     }
     throw ErrorCode.sessionInvalidated

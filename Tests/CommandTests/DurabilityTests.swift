@@ -1,0 +1,165 @@
+import FoundationEssentials
+import Glibc
+import TapPlatform
+import TapTestSupport
+import Testing
+
+/// The store's promises, held against the real binary. `strace` sees and interrupts its system calls, `prlimit` stands
+/// for a full disk, and `sqlite3` checks the file.
+@Suite struct DurabilityTests {
+  /// Options that make `strace` kill its child when a thread makes its `count`th such call, before the call is made.
+  static func kill(at call: String, _ count: Int) -> [String] {
+    ["-f", "-o", "/dev/null", "-e", "trace=\(call)", "-e", "inject=\(call):signal=KILL:when=\(count)"]
+  }
+
+  @Test func aChangeIsSyncedBeforeItsAnswerAndNoChangeWritesNothing() async throws {
+    try await Tapbridge.withTag { tapbridge throws in
+      let log = "\(tapbridge.directory.path)/calls"
+      let input = StoredTag.open + StoredTag.write(1) + StoredTag.write(1) + StoredTag.read
+      let options = ["-f", "-y", "-o", log, "-e", "trace=write,pwrite64,fsync,fdatasync"]
+      #expect(try tapbridge.run(under: "strace", options, ["credential", "wired", "Tag"], input: input).status == 0)
+
+      // An answer is A, a write to the store's log is w, and a sync of that log is s.
+      let calls = try String(contentsOfFile: log, encoding: .utf8).split(separator: "\n").compactMap { line in
+        line.contains("write(1<") ? "A" : !line.contains("store.sqlite-wal>") ? nil : line.contains("sync(") ? "s" : "w"
+      }
+      #expect(calls.joined().wholeMatch(of: /AA[ws]*wsAAAs?/) != nil, "\(calls.joined())")
+    }
+  }
+
+  @Test func aKillAtAnyWriteOrSyncLosesNothingAcknowledgedAndTearsNothing() async throws {
+    try await Tapbridge.withTag { tapbridge throws in
+      try tapbridge.provision("ndef", as: "Holder")
+      var stored: UInt8 = 0
+      var outcomes: Set<Bool> = []
+      let moments = (1...5).map { ("pwrite64", $0) } + (1...4).map { ("fdatasync", $0) } + [("/^unlink", 1)]
+      for (call, count) in moments {
+        // Opening a store that nobody has open writes its index, and that would use up the count.
+        let holder = call == "pwrite64" ? try tapbridge.openTag("Holder") : nil
+        let input = StoredTag.open + StoredTag.write(stored + 1)
+        let killed = try tapbridge.run(
+          under: "strace", Self.kill(at: call, count), ["credential", "wired", "Tag"], input: input)
+        try holder?.stop(with: SIGKILL)
+        let contents = try tapbridge.tagContents()
+        let isNew = contents == StoredTag.answer(stored + 1)
+        #expect(isNew || (contents == StoredTag.answer(stored) && killed.lines.count < 3), "\(call) \(count)")
+        if killed.status == 128 + SIGKILL { outcomes.insert(isNew) }
+        if isNew { stored += 1 }
+      }
+      #expect(outcomes == [false, true])
+      #expect(try tapbridge.sqlite("PRAGMA integrity_check") == ["ok"])
+    }
+  }
+
+  @Test func aKillInAStreamOfWritesKeepsEachThatWasAnswered() async throws {
+    try await Tapbridge.withTag { tapbridge throws in
+      var generator = SeededGenerator(seed: 9)
+      for _ in 0..<5 {
+        let wired = try tapbridge.openTag()
+        try wired.write((1...200).map(StoredTag.write).joined())
+        for _ in 0..<generator.number(in: 1...80) { try wired.nextLine() }
+        let answered = UInt8(try wired.stop(with: SIGKILL).lines.count - 2)
+        #expect(try [answered, answered + 1].map(StoredTag.answer).contains(tapbridge.tagContents()))
+      }
+    }
+  }
+
+  @Test func aKilledProvisioningLeavesAWholeCredentialOrNone() async throws {
+    try await blocking {
+      var outcomes: Set<[String]> = []
+      let inNewStore = [("pwrite64", 3, true), ("/^rename", 1, true)]
+      for (call, count, isNew) in inNewStore + [("/^unlink", 1, false)] + (1...3).map({ ("fdatasync", $0, false) }) {
+        let tapbridge = try Tapbridge()
+        if !isNew { try tapbridge.provision("ndef", as: "First") }
+        let provision = ["credential", "provision", "ndef", "--name", "Tag"]
+        let killed = try tapbridge.run(under: "strace", Self.kill(at: call, count), provision)
+        let states = try tapbridge.credentials().filter { $0.name == "Tag" }.map(\.state)
+        if killed.status == 128 + SIGKILL { outcomes.insert(states) }
+        if states.isEmpty { try tapbridge.provision("ndef", as: "Tag") }
+        #expect(try tapbridge.tagContents() == StoredTag.answer(0), "\(call) \(count)")
+      }
+      #expect(outcomes == [[], ["installed"]])
+    }
+  }
+
+  @Test func twoProcessesShareTheStoreButNotACredential() async throws {
+    try await Tapbridge.withTag { tapbridge throws in
+      let holder = try tapbridge.openTag()
+      let rivals = [
+        ["credential", "wired", "Tag"], ["credential", "delete", "Tag"], ["emulate", "--credential", "Tag"],
+        ["credential", "present", "Tag", "--yes"],
+      ]
+      for arguments in rivals {
+        let refused = try tapbridge.run(arguments)
+        #expect(refused.status == 1 && refused.errors.contains("'Tag' is in use"), "\(arguments)")
+      }
+      try holder.write((1...50).map(StoredTag.write).joined())
+      try tapbridge.provision("ndef", as: "Other")
+      #expect(try tapbridge.wired("Other", StoredTag.open + StoredTag.write(9)).lines.last == "9000")
+      holder.closeInput()
+      #expect(try holder.wait().lines.allSatisfy { $0 == "9000" })
+      #expect(try tapbridge.tagContents() == StoredTag.answer(50))
+    }
+  }
+
+  @Test func ofProcessesThatRaceForANameInANewStoreOneGetsIt() async throws {
+    try await blocking {
+      let tapbridge = try Tapbridge()
+      let racers = try ["A", "A", "A", "B", "C"].map {
+        try tapbridge.start(["credential", "provision", "ndef", "--name", $0])
+      }
+      #expect(try racers.map { try $0.wait().status }.sorted() == [0, 0, 0, 2, 2])
+      #expect(try tapbridge.credentials().map(\.name) == ["A", "B", "C"])
+    }
+  }
+
+  @Test func aFullDiskFailsTheCommandAndKeepsTheOldState() async throws {
+    try await Tapbridge.withTag { tapbridge throws in
+      let wired = try tapbridge.openTag()
+      func send(_ line: String, room: String) throws -> String {
+        _ = try Subprocess.run([Judge.program("prlimit"), "--pid", "\(wired.id)", "--fsize=\(room):"])
+        try wired.write(line)
+        return try wired.nextLine()
+      }
+      #expect(try send(StoredTag.write(1), room: "unlimited") == "9000")
+      #expect(try send(StoredTag.write(2), room: "0") == "6581")
+      #expect(try send(StoredTag.read, room: "0") == StoredTag.answer(1))
+      #expect(try send(StoredTag.write(3), room: "unlimited") == "9000")
+      #expect(try send(StoredTag.write(4), room: "0") == "6581")
+      wired.closeInput()
+      let result = try wired.wait()
+      #expect(result.status == 1 && result.errors.contains("free some disk space"))
+      #expect(try tapbridge.tagContents() == StoredTag.answer(3))
+    }
+  }
+
+  /// No room at all, and room for the pending credential but not for its keys.
+  @Test(arguments: [0, 40_000])
+  func aProvisioningWithoutRoomLeavesNoCredential(room: Int) async throws {
+    try await Tapbridge.withTag { tapbridge throws in
+      let result = try tapbridge.run(
+        under: "prlimit", ["--fsize=\(room)"], ["credential", "provision", "ndef", "--name", "New"])
+      #expect(result.status == 1 && result.errors.contains("no room to write the store \(tapbridge.store)"))
+      #expect(try tapbridge.credentials().map(\.name) == ["Tag"])
+    }
+  }
+
+  @Test(arguments: [
+    ("PRAGMA user_version = 2", "has format 2, which is newer"), ("PRAGMA application_id = 1", "is damaged"),
+    ("DROP TABLE grants", "is damaged"),
+  ])
+  func aDamagedOrNewerStoreIsRefusedByNameAndLeftUntouched(harm: String, finding: String) async throws {
+    try await Tapbridge.withTag { tapbridge throws in
+      try tapbridge.sqlite(harm)
+      let before = try Files.read(tapbridge.store, limit: 1 << 24)
+      for arguments in [
+        ["credential", "list"], ["credential", "provision", "ndef", "--name", "New"], ["credential", "delete", "Tag"],
+        ["emulate", "--credential", "Tag"],
+      ] {
+        let result = try tapbridge.run(arguments)
+        #expect(result.status == 1 && result.errors.contains("\(tapbridge.store) \(finding)"), "\(arguments)")
+      }
+      #expect(try Files.read(tapbridge.store, limit: 1 << 24) == before)
+    }
+  }
+}
