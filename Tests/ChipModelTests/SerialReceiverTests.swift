@@ -45,6 +45,15 @@ struct SerialReceiverTests {
     #expect(line.hear(libnfcWakeUp + command) != nil)
   }
 
+  @Test func aChipThatIsDeafAfterACancelLosesOnlyWhatComesTooSoon() {
+    var line = Line(rate: 921_600)
+    line.isAsleep = false
+    #expect(line.hear("0000FF00FF00") == .ack)
+    line.receiver.goDeaf(for: .milliseconds(1)) { true }
+    #expect(line.hear(command, at: .microseconds(300)) == nil)
+    #expect(line.hear(command, at: .milliseconds(1)) != nil)
+  }
+
   @Test func aCommandAtTheWrongRateIsLostButAnACKBeforeAChangeIsNot() {
     var line = Line(rate: 115_200)
     #expect(line.hear(libnfcWakeUp + command) != nil)

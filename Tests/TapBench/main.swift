@@ -4,7 +4,7 @@ import TapPlatform
 let groups: KeyValuePairs<String, (_ binary: String) throws -> [Row]> = [
   "read": LinkRows.read, "rearm": LinkRows.rearm, "apdu": LinkRows.hostTime, "start": ProcessRows.start,
   "memory": ProcessRows.memory, "idle": ProcessRows.idle, "inmemory": { _ in try RuntimeRows.throughput() },
-  "vpcd": PCSCRows.roundTrip, "growth": { _ in try GrowthRows.all() },
+  "cda": PaymentRows.cda, "vpcd": PCSCRows.roundTrip, "growth": { _ in try GrowthRows.all() },
 ]
 let names: [String] = groups.map(\.key)
 let chosen: [String] = Array(CommandLine.arguments.dropFirst(2))
