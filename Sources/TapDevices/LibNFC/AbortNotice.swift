@@ -12,7 +12,8 @@ final class AbortNotice {
 
   private let message: [UInt8]
 
-  nonisolated(unsafe) private static var previous: sigaction = sigaction()
+  /// On the heap, since Swift 6.3 lays a static `sigaction` out without its padding, and libc then writes past it.
+  nonisolated(unsafe) private static let previous: UnsafeMutablePointer<sigaction> = .allocate(capacity: 1)
 
   private static let current: pthread_key_t = {
     var key = pthread_key_t()
@@ -24,7 +25,7 @@ final class AbortNotice {
     _ = current
     var action = sigaction()
     action.__sigaction_handler.sa_handler = { _ in AbortNotice.handleSignal() }
-    sigaction(SIGABRT, &action, &previous)
+    sigaction(SIGABRT, &action, previous)
   }()
 
   init(device: String) {
@@ -46,7 +47,7 @@ final class AbortNotice {
 
   private static func handleSignal() {
     guard let pointer = pthread_getspecific(current) else {
-      sigaction(SIGABRT, &previous, nil)
+      sigaction(SIGABRT, previous, nil)
       raise(SIGABRT)
       return
     }

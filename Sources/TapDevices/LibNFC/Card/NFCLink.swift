@@ -35,6 +35,7 @@ package final class NFCLink: CardLink, @unchecked Sendable {
   private let clock: any TapClock
   private let isSafeMode: Bool
   private var phase: Phase = .unknown
+  private var hasSuggestedLimit: Bool = false
   private var shortRearm: ShortRearm = ShortRearm() {
     didSet {
       guard shortRearm.isGivenUp, !oldValue.isGivenUp else { return }
@@ -107,6 +108,7 @@ package final class NFCLink: CardLink, @unchecked Sendable {
       case .refused(let error):
         return .ended(try ending(after: error))
       case .disturbed:
+        if !wasAborted { suggestOverlongCommand() }
         return .ended(.rfError)
       }
     }
@@ -212,6 +214,16 @@ package final class NFCLink: CardLink, @unchecked Sendable {
     guard case .success(let state) = driver.bus == .uart ? try targetState() : .success(nil) else { return .released }
     if !isSafeMode, !shortRearm.isGivenUp { phase = .released }
     return state == 0x80 ? .fieldLost : state == 0x82 ? .deselected : .released
+  }
+
+  /// A command that the chip takes but the bus does not carry shows only as a damaged reply.
+  private func suggestOverlongCommand() {
+    guard limits.largestCommand < NFCDriver.uart.limits.largestCommand, !exchange(&hasSuggestedLimit, with: true) else {
+      return
+    }
+    warn(
+      "a command was lost on its way from the chip; if it had more than the \(limits.largestCommand) bytes that "
+        + "\(driver.name) carries, make the reader send shorter ones, or use a PN532 on a UART")
   }
 
   private func targetState() throws(DeviceError) -> Result<UInt8?, NFCError> {

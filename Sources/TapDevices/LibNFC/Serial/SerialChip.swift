@@ -69,7 +69,8 @@ struct SerialChip: Sendable {
     return Array(bytes[(start + 2)...].dropLast(2))
   }
 
-  private func ask(_ command: [UInt8], preamble: [UInt8] = [], patience: Duration) -> [UInt8]? {
+  /// Sends a command of at most 254 bytes, without its D4, and gives what follows the reply's code.
+  func ask(_ command: [UInt8], preamble: [UInt8] = [], patience: Duration) -> [UInt8]? {
     let body = [0xD4] + command
     let length = UInt8(body.count)
     let frame = [0x00, 0x00, 0xFF, length, 0 &- length] + body + [0 &- body.reduce(0, &+), 0x00]

@@ -1,0 +1,42 @@
+import TapLoopback
+import TapTestSupport
+
+/// A virtual chip that outlives the processes which use it, with a reader at its antenna. Its calls block.
+final class ChipOnAPort {
+  static let selectNDEF: [UInt8] = bytes("00 A4 04 00 07 D2 76 00 00 85 01 01 00")
+
+  let tapbridge: Tapbridge
+  let bench: VirtualBench
+  let reader: FieldReader
+
+  init() throws {
+    tapbridge = try Tapbridge()
+    bench = try VirtualBench(folder: tapbridge.directory.path)
+    reader = FieldReader(facing: bench.cardChip)
+    bench.cardChip.startLog()
+  }
+
+  var chip: VirtualChip { bench.cardChip }
+
+  var port: VirtualPort { bench.cardPort }
+
+  /// Starts `emulate`, and gives it once the chip is armed.
+  func emulate(_ options: [String] = [], driver: String = "pn532_uart", environment: [String: String] = [:]) throws
+    -> Subprocess
+  {
+    let card = try tapbridge.start(
+      ["emulate", "--json", "--device", "\(driver):\(port.path)"] + options, environment: environment)
+    try card.nextEvent("armed")
+    guard chip.waitUntilArmed() else { throw TestFailure("the chip was not armed: \(card.text())") }
+    return card
+  }
+
+  /// Selects the NDEF application and its file, and gives the answer to `command`.
+  func tap(_ command: [UInt8] = bytes("00 B0 00 00 01")) throws -> [UInt8] {
+    try reader.tap { reader in
+      _ = try reader.transmit(Self.selectNDEF)
+      _ = try reader.transmit(bytes("00 A4 00 0C 02 E1 04"))
+      return try reader.transmit(command)
+    }
+  }
+}
