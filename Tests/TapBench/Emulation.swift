@@ -87,9 +87,9 @@ final class Emulation {
   /// The processor time of the whole process so far.
   var processorTime: Duration {
     get throws {
-      var (clock, time) = (clockid_t(), timespec())
-      try require(clock_getcpuclockid(process.id, &clock) == 0 && clock_gettime(clock, &time) == 0, "the card has gone")
-      return .seconds(time.tv_sec) + .nanoseconds(time.tv_nsec)
+      var clock = clockid_t()
+      try require(clock_getcpuclockid(process.id, &clock) == 0, "the card has gone")
+      return try reading(of: clock)
     }
   }
 }

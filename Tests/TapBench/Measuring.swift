@@ -1,3 +1,4 @@
+import Glibc
 import TapLoopback
 import TapPlatform
 import TapTestSupport
@@ -7,6 +8,19 @@ func elapsed(_ body: () throws -> Void) rethrows -> Duration {
   let start = SystemTime.monotonic
   try body()
   return SystemTime.monotonic - start
+}
+
+/// The processor time that `body` takes on this thread, which other programs disturb far less.
+func work(_ body: () throws -> Void) throws -> Duration {
+  let start = try reading(of: CLOCK_THREAD_CPUTIME_ID)
+  try body()
+  return try reading(of: CLOCK_THREAD_CPUTIME_ID) - start
+}
+
+func reading(of clock: clockid_t) throws -> Duration {
+  var time = timespec()
+  _ = try Descriptor.retrying { clock_gettime(clock, &time) }
+  return .seconds(time.tv_sec) + .nanoseconds(time.tv_nsec)
 }
 
 /// The median of `count` samples, after one that warms the caches.

@@ -38,10 +38,10 @@ enum GrowthRows {
     let rules = (0..<rules).map { #"{ "command": "\#(command($0).hex)", "response": "9000" }"# }.joined(separator: ",")
     let applets = (0..<applets).map { #"{ "type": "scripted", "aid": "\#(aid($0).hex)", "rules": [\#(rules)] }"# }
     let text = #"{ "format": 1, "applets": [\#(applets.joined(separator: ","))] }"#
-    let load = try median(of: 15) { try elapsed { _ = try InMemoryReader(card: Profile(text: text).card) } }
+    let load = try median(of: 15) { try work { _ = try InMemoryReader(card: Profile(text: text).card) } }
     let answer = try InMemoryReader(card: Profile(text: text).card).tap { reader in
       try reader.demand(select(0))
-      return try median(of: 15) { try elapsed { for _ in 0..<500 { try reader.demand(frame) } } }
+      return try median(of: 15) { try work { for _ in 0..<500 { try reader.demand(frame) } } }
     }
     return [load, answer]
   }
@@ -53,12 +53,12 @@ enum GrowthRows {
     let card = try AppletRuntime(Card.builtIn("ndef"))
     for index in 0..<count { try store.install(card, as: "\(index)").release() }
     let list = try median(of: 51) {
-      try elapsed {
+      try work {
         try require(store.credentials(visibleTo: Store.benchApp).count == count, "credentials are missing")
       }
     }
     let open = try median(of: 51) {
-      try elapsed {
+      try work {
         guard let record = try store.credentials(named: "\(count - 1)").first else {
           throw TestFailure("one is missing")
         }
@@ -73,10 +73,10 @@ enum GrowthRows {
   private static func message(_ count: Int) throws -> [Duration] {
     var random = SeededGenerator(seed: 1)
     return try InMemoryReader(card: Card(applets: [NDEFApplet(message: random.bytes(count))])).tap { reader in
-      let read = try median(of: 51) { try elapsed { try require(reader.readNDEF().count == count, "a short read") } }
+      let read = try median(of: 51) { try work { try require(reader.readNDEF().count == count, "a short read") } }
       let write = try median(of: 51) {
         let message = random.bytes(count)
-        return try elapsed { try reader.writeNDEF(message) }
+        return try work { try reader.writeNDEF(message) }
       }
       return [read, write]
     }

@@ -11,7 +11,7 @@ enum RuntimeRows {
       try reader.selectNDEFFile()
       var received = 0
       let time = try median(of: 5) {
-        try elapsed { for _ in 0..<count { received += try reader.transmit(read).count } }
+        try work { for _ in 0..<count { received += try reader.transmit(read).count } }
       }
       try require(received == 6 * count * 18, "the card did not answer each read")
       return time
