@@ -109,7 +109,7 @@ import Testing
   @Test func presentEndsAsEmulateDoes() async throws {
     try await Tapbridge.withTag { tapbridge throws in
       let present = ["credential", "present", "Tag", "--yes"]
-      let late = try tapbridge.startOnVirtualChip(present + ["--taps", "1", "--timeout", "0.2"]).card.wait()
+      let late = try tapbridge.run(present + ["--taps", "1", "--timeout", "0.2", "--device", "virtual", "--json"])
       #expect(try late.status == 3 && late.events("timeout").map { $0["kind"] } == ["cardEmulation"])
       let stopped = try tapbridge.startOnVirtualChip(present).card.stop()
       #expect(try stopped.status == 0 && stopped.events.last?["reason"] == "signal")

@@ -8,8 +8,23 @@ import Testing
 /// for a full disk, and `sqlite3` checks the file.
 @Suite struct DurabilityTests {
   /// Options that make `strace` kill its child when a thread makes its `count`th such call, before the call is made.
-  static func kill(at call: String, _ count: Int) -> [String] {
+  private static func kill(at call: String, _ count: Int) -> [String] {
     ["-f", "-o", "/dev/null", "-e", "trace=\(call)", "-e", "inject=\(call):signal=KILL:when=\(count)"]
+  }
+
+  /// Runs `credential wired` again and again, each time killed at a later write or sync of its one change.
+  private static func killAtEachStep(
+    of name: String, on tapbridge: Tapbridge, input: () -> String, check: (Subprocess.Result) throws -> Void
+  ) throws {
+    try tapbridge.provision("ndef", as: "Holder")
+    for (call, count) in (1...5).map({ ("pwrite64", $0) }) + (1...4).map({ ("fdatasync", $0) }) + [("/^unlink", 1)] {
+      // Opening a store that nobody has open writes its index, and that would use up the count.
+      let holder = call == "pwrite64" ? try tapbridge.openTag("Holder") : nil
+      let killed = try tapbridge.run(
+        under: "strace", kill(at: call, count), ["credential", "wired", name], input: input())
+      try holder?.stop(with: SIGKILL)
+      try check(killed)
+    }
   }
 
   @Test func aChangeIsSyncedBeforeItsAnswerAndNoChangeWritesNothing() async throws {
@@ -29,25 +44,48 @@ import Testing
 
   @Test func aKillAtAnyWriteOrSyncLosesNothingAcknowledgedAndTearsNothing() async throws {
     try await Tapbridge.withTag { tapbridge throws in
-      try tapbridge.provision("ndef", as: "Holder")
       var stored: UInt8 = 0
       var outcomes: Set<Bool> = []
-      let moments = (1...5).map { ("pwrite64", $0) } + (1...4).map { ("fdatasync", $0) } + [("/^unlink", 1)]
-      for (call, count) in moments {
-        // Opening a store that nobody has open writes its index, and that would use up the count.
-        let holder = call == "pwrite64" ? try tapbridge.openTag("Holder") : nil
-        let input = StoredTag.open + StoredTag.write(stored + 1)
-        let killed = try tapbridge.run(
-          under: "strace", Self.kill(at: call, count), ["credential", "wired", "Tag"], input: input)
-        try holder?.stop(with: SIGKILL)
+      try Self.killAtEachStep(of: "Tag", on: tapbridge) {
+        StoredTag.open + StoredTag.write(stored + 1)
+      } check: { killed in
         let contents = try tapbridge.tagContents()
         let isNew = contents == StoredTag.answer(stored + 1)
-        #expect(isNew || (contents == StoredTag.answer(stored) && killed.lines.count < 3), "\(call) \(count)")
+        #expect(isNew || (contents == StoredTag.answer(stored) && killed.lines.count < 3))
         if killed.status == 128 + SIGKILL { outcomes.insert(isNew) }
         if isNew { stored += 1 }
       }
       #expect(outcomes == [false, true])
       #expect(try tapbridge.sqlite("PRAGMA integrity_check") == ["ok"])
+    }
+  }
+
+  @Test func aPaymentCardNeverRepeatsACounterWhereverItIsKilled() async throws {
+    try await blocking { () throws in
+      let tapbridge = try Tapbridge()
+      try tapbridge.provision("pay-k3-online", as: "Card")
+      let payment = "00A4040007A000000003101000\n80A8000023832126800000\(String(repeating: "00", count: 30))\n"
+      var counters: [Int] = []
+      func note(_ run: Subprocess.Result) {
+        counters += run.output.matches(of: /9F2701809F3602(....)/).compactMap { Int($0.1, radix: 16) }
+      }
+      var kills = 0
+      try Self.killAtEachStep(of: "Card", on: tapbridge) {
+        payment
+      } check: { killed in
+        if killed.status == 128 + SIGKILL { kills += 1 }
+        note(killed)
+        note(try tapbridge.wired("Card", payment))
+      }
+      for _ in 0..<2 {
+        let (card, reader) = try tapbridge.startOnVirtualChip(["emulate", "--credential", "Card"])
+        let receipt = try tapbridge.run(["tap", "pay", "--json", "--reader", reader]).events("result").first
+        try card.stop(with: SIGKILL)
+        counters.append(try #require(receipt?["counter"].flatMap { Int($0) }))
+      }
+      note(try tapbridge.wired("Card", payment))
+      #expect(kills >= 5 && counters.count >= 13)
+      #expect(zip(counters, counters.dropFirst()).allSatisfy(<), "\(counters)")
     }
   }
 

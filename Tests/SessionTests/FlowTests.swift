@@ -98,6 +98,19 @@ import Testing
     #expect(await session.state == .management)
   }
 
+  @Test func aPresentedPaymentCardReportsTheAuthorizationAsDeviceVerification() async throws {
+    let folder = try TemporaryDirectory()
+    let phone = try await Phone(store: .folder(folder.path))
+    let card = try await phone.session.install(BuiltInCard(named: "pay-k2-cda").configurationUUID)
+    try await phone.session.performTransaction(using: card, over: phone.scene)
+    let receipt = try await blocking {
+      try phone.reader.tap { try PaymentTerminal(keyRing: phone.host.keyRing).pay(10_000, on: $0) }
+    }
+    #expect(receipt.isApproved && receipt.authentication != nil)
+    #expect((receipt.verificationMethod, receipt.counter) == (.device, 1))
+    withExtendedLifetime(folder) {}
+  }
+
   @Test func aTagWrittenByWireIsReadOverLibnfcAndTheVirtualChip() async throws {
     let bench = try VirtualBench()
     let host = CredentialHost(store: .inMemory, device: .libnfc(bench.cardConnstring), clock: ManualClock())

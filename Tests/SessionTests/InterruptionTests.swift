@@ -83,6 +83,17 @@ import Testing
     #expect(try await phone.tap(Phone.select) == ["9000"])
   }
 
+  @Test func aDeviceThatFailsForGoodEndsTheSession() async throws {
+    let reader = LoopbackReader()
+    let phone = try await Phone(
+      device: Device { request throws(DeviceError) in FailingLink(try reader.device.open(request)) })
+    try await phone.present()
+    let events = await phone.session.eventStream.reduce(into: []) { $0.append($1.summary) }
+    #expect(events == ["fieldAbsent", "end: resourceUnavailable"])
+    #expect(phone.host.lastFailure == "the chip is broken")
+    #expect(!reader.hasCard)
+  }
+
   @Test func anAppletThatLeavesEndsWiredMode() async throws {
     let phone = try await Phone()
     try await phone.session.enterWiredMode(using: phone.credential)
@@ -138,4 +149,22 @@ import Testing
     for credential in [phone.credential, other] { try await session.deleteCredential(credential) }
     try await phone.host.app("rival").startSession().acquirePresentmentAssertion().relinquish()
   }
+}
+
+/// A device that opens, and then cannot be armed.
+private final class FailingLink: CardLink {
+  let name: String = "failing"
+  let limits: FrameLimits = .extended
+  private let link: any CardLink
+
+  init(_ link: any CardLink) { self.link = link }
+
+  func awaitReader(armed: () -> Void) throws(DeviceError) -> Bool { throw DeviceError(.failed, "the chip is broken") }
+  func receive() -> Reception { .interrupted }
+  func send(_ answer: [UInt8]) -> Ending? { nil }
+  func checkReader() -> Ending? { nil }
+  func leaveField() {}
+  func interrupt() {}
+  func reopen() {}
+  func close() { link.close() }
 }

@@ -125,6 +125,7 @@ extension SessionCore {
         state.mode = SessionState.Mode(entry: entry, credential: credential, bridge: run?.bridge, timer: timer)
       }
     } catch {
+      run?.bridge.stop(reason: state.withLock { $0.stopReason })
       if run != nil { platform.radio.clear() }
       // The old mode has lost its card, whatever the error.
       depart(Departure(endsPending: false)) { $0.mode?.entry === old }

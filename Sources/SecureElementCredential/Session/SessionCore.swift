@@ -75,7 +75,7 @@ final class SessionCore: Sendable {
       if departure.endsMode { state.mode = nil }
       if departure.endsPending { state.pending = nil }
       if departure.endsSession { (state.isValid, state.backgroundTimer) = (false, nil) }
-      state.tidied = tidied
+      (state.tidied, state.stopReason) = (tidied, departure.stopReason)
       return before
     }
     guard let before else { return }

@@ -77,6 +77,8 @@ struct SessionState {
   var commandsInFlight: Int = 0
   /// Resolved when the card and the device have caught up with the last change.
   var tidied: Latch<Void>?
+  /// The last departure's reason, for an emulation that was only starting when it came.
+  var stopReason: Event.StopReason = .requested
 
   var publicState: CredentialSession.State {
     guard isValid else { return .invalid }

@@ -1,0 +1,40 @@
+import TapPlatform
+import TapTestSupport
+import Testing
+
+/// The fixture is a store as release 1.0 wrote it. It is never changed, and every release must open it whole.
+@Suite struct StoreFormatTests {
+  @Test func aVersionOneStoreOpensWithAllThatWasPutInIt() async throws {
+    try await blocking { () throws in
+      let tapbridge = try Tapbridge()
+      try tapbridge.directory.write(
+        "home/store.sqlite", Files.read(Places.fixture("Store1/store.sqlite"), limit: 1 << 20))
+
+      let listed = try tapbridge.credentials()
+      #expect(listed.map(\.name) == ["Badge", "Café card", "Pass", "Tag"])
+      #expect(listed.map(\.card) == ["badge", "pay-k3-fdda", "transit", "ndef"])
+      #expect(listed.last?.identifier.uuidString == "BD212061-A4BA-49CC-BCF2-3AB73F82ECB7")
+
+      // The tag was written to, and its security domain had one INITIALIZE UPDATE.
+      #expect(try tapbridge.tagContents() == StoredTag.answer(0x2A))
+      let domain = try tapbridge.wired("Tag", "00A4040008A000000151000000\n8050300008010203040506070800")
+      #expect(domain.lines.last?.hasSuffix("0000029000") == true)
+
+      // The payment card had three transactions, under this CA.
+      #expect(try tapbridge.wired("Café card", "00A4040007A000000003101000\n80CA9F3600").lines.last == "9F360200039000")
+      #expect(
+        try tapbridge.run(["ca", "export", "--json"]).output.contains("5CDB9E5A1A2C227B286A351DD7424599DCF23ED2"))
+
+      // The badge had one wrong PIN.
+      let pin = "00A404000BA00000030800001000010000\n00200080\n0020008008313233343536FFFF"
+      #expect(try tapbridge.wired("Badge", pin).lines.suffix(2) == ["63C2", "9000"])
+
+      // The pass has a balance of 2000, and belongs to another app, which granted user access.
+      #expect(try tapbridge.wired("Pass", "").errors.contains("only the app 'org.example.transit'"))
+      let balance = try tapbridge.run(
+        ["credential", "wired", "Pass", "--app", "org.example.transit"], input: "00A4040008F05452414E534954\n805C000000"
+      )
+      #expect(balance.lines.last == "000007D0000000009000")
+    }
+  }
+}
