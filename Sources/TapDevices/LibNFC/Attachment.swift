@@ -1,4 +1,5 @@
 import TapEngine
+import TapPlatform
 
 /// How a device is joined to the machine: what must happen around libnfc's open and close. One thread uses it.
 protocol Attachment: AnyObject {
@@ -32,13 +33,14 @@ extension Attachment {
 
   func cancelCommand() -> [UInt8] { [] }
 
-  /// Sends a raw chip command for a diagnosis. Any failure is `failed`, and leaves the device open.
-  func ask(_ command: [UInt8], through handle: any NFCHandle) throws(DeviceError) -> [UInt8] {
+  /// Sends a raw chip command for a diagnosis. No `timeout` means libnfc's own. Any failure is `failed`.
+  func ask(_ command: [UInt8], through handle: any NFCHandle, timeout: Duration?) throws(DeviceError) -> [UInt8] {
     guard driver.bus != .service, (1...driver.largestReaderCommand).contains(command.count) else {
       throw DeviceError(.unsupported, "\(driver.name) cannot send a chip command of \(command.count) bytes")
     }
     do {
-      return try handle.transceive(command, timeout: -1)
+      return try handle.transceive(
+        command, timeout: timeout.map { Int32(clamping: max(1, $0.microseconds / 1000)) } ?? -1)
     } catch {
       let status = error.status.map { ", status \([$0].hex)" } ?? ""
       throw DeviceError(.failed, "chip command \([command[0]].hex) failed (\(error)\(status))")

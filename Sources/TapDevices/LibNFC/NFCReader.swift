@@ -132,7 +132,9 @@ public final class NFCReader: CardReader, @unchecked Sendable {
   }
 
   /// Sends a chip command, without its D4, and gives what follows the reply's code.
-  package func ask(_ command: [UInt8]) throws(DeviceError) -> [UInt8] { try attachment.ask(command, through: handle) }
+  package func ask(_ command: [UInt8], timeout: Duration? = nil) throws(DeviceError) -> [UInt8] {
+    try attachment.ask(command, through: handle, timeout: timeout)
+  }
 
   private func prepare() throws(NFCError) {
     try handle.initInitiator()

@@ -41,7 +41,9 @@ import Testing
       let card = try emulate(options + ["--idle-timeout", "0.05"], driver: driver, on: rig)
       try rig.reader.connect()
       try card.nextEvent("timeout")
-      while rig.chip.log.count(where: { $0.command == .tgGetData }) < 4, card.isRunning { usleep(10_000) }
+      while rig.chip.log.count(where: { $0.command == .tgGetData }) < 4, card.isRunning,
+        !card.text().contains("deactivated")
+      { usleep(10_000) }
       let result = try card.stop()
       #expect(try result.status == 0 && result.events("deactivated").map { $0["reason"] } == ["stopped"])
     }

@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #include <linux/i2c-dev.h>
 #include <linux/spi/spidev.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SPI_WRITE = 1, SPI_STATUS = 2 };
+enum { SPI_WRITE = 1, SPI_STATUS = 2, ACK_LENGTH = 6 };
 
 static int i2c = -1;
 static uint8_t queue[1024];
@@ -36,9 +37,20 @@ static int send_to_chip(int bus, const uint8_t *frame, size_t length) {
   static const uint8_t wake_up[] = {0x55, 0x55, 0x00, 0x00, 0x00};
   if (syscall(SYS_write, bus, wake_up, sizeof wake_up) < 0) return -1;
   usleep(2000);
-  ready_frame(bus);
-  queued = unread = 0;
-  return syscall(SYS_write, bus, frame, length) < 0 ? -1 : 0;
+  // An ACK that the host did not stay for must not pass for the next command's.
+  consume(unread);
+  unread = 0;
+  for (size_t ready; (ready = ready_frame(bus)) > 0;) consume(ready);
+  if (syscall(SYS_write, bus, frame, length) < 0) return -1;
+  // A chip has its ACK ready at once, however late the model's thread runs. What comes before it is an older reply.
+  struct pollfd line = {.fd = bus, .events = POLLIN};
+  while (length > ACK_LENGTH) {
+    size_t ready = ready_frame(bus);
+    if (ready == ACK_LENGTH) break;
+    consume(ready);
+    if (ready == 0 && (poll(&line, 1, 10000) <= 0 || line.revents != POLLIN)) return -1;
+  }
+  return 0;
 }
 
 ssize_t write(int descriptor, const void *bytes, size_t count) {

@@ -70,7 +70,9 @@ final class CardChip {
     return result
   }
 
-  func ask(_ command: [UInt8]) throws(DeviceError) -> [UInt8] { try attachment.ask(command, through: opened().handle) }
+  func ask(_ command: [UInt8], timeout: Duration?) throws(DeviceError) -> [UInt8] {
+    try attachment.ask(command, through: opened().handle, timeout: timeout)
+  }
 
   /// Finishes a recovery that an interruption cut short.
   func settleDoubt() throws(DeviceError) { if let doubt { try recover(from: doubt) } }

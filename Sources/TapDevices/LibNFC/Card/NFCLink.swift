@@ -170,7 +170,9 @@ package final class NFCLink: CardLink, @unchecked Sendable {
   }
 
   /// Sends a chip command, without its D4, and gives what follows the reply's code. It is for a diagnosis.
-  package func ask(_ command: [UInt8]) throws(DeviceError) -> [UInt8] { try chip.ask(command) }
+  package func ask(_ command: [UInt8], timeout: Duration? = nil) throws(DeviceError) -> [UInt8] {
+    try chip.ask(command, timeout: timeout)
+  }
 
   /// Arms the chip and waits once. The phase tells whether a reader came, and the result what went wrong.
   private func armOnce(announcing armed: () -> Void) throws(DeviceError) -> NFCError? {

@@ -23,7 +23,9 @@ final class UARTWaits {
       let pipe = Self.pipe(at: found.abort_read_end), pipe == Self.pipe(at: found.abort_write_end)
     else { return nil }
     (self.device, self.port) = (device, port)
-    hideFromChildren()
+    // A child that was started while libnfc opened the device has the first pipe already.
+    abort()
+    restore()
   }
 
   func abort() {
