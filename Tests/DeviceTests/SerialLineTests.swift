@@ -79,7 +79,7 @@ import Testing
       try card.endPause(of: .milliseconds(500))
       #expect(card.clock.waitForAction(in: .milliseconds(500)))
       try card.bench.cardPort.plugIn()
-      try card.pollUntilRestored()
+      try card.endPauses(of: .milliseconds(500), until: .deviceRestored(device: card.bench.cardConnstring))
       #expect(try card.tap() == bytes("02 90 00"))
       #expect(card.bench.cardPort.rate == (mode == .tuned ? 921_600 : 115_200))
     }
@@ -93,7 +93,7 @@ import Testing
       card.chip.inject(.errorFrame, into: .tgGetData)
       #expect(try card.nextEnding() == .deviceLost)
       card.chip.powerCycle()
-      try card.pollUntilRestored()
+      try card.endPauses(of: .milliseconds(500), until: .deviceRestored(device: card.bench.cardConnstring))
       #expect(try card.tap() == bytes("01 90 00"))
       #expect(card.warnings.first?.contains("stopped answering") == true)
     }
@@ -117,7 +117,7 @@ import Testing
       card.chip.inject(.unheard, into: .tgSetData)
       try card.reader.post(Probe.select)
       try card.next { if case .apdu = $0 { () } else { nil } }
-      try card.endPause(of: .seconds(5))
+      try card.endPauses(of: .seconds(5), until: .timeout(.readerIdle))
       #expect(try card.nextEnding() == .rfError)
       #expect(try card.tap() == bytes("01 90 00"))
     }
@@ -177,18 +177,5 @@ import Testing
     #expect(SerialChip.reply(to: 0x86, endingIn: frame) == bytes("00 60 01"))
     #expect(SerialChip.reply(to: 0x8C, endingIn: frame) == nil)
     for length in 0..<frame.count { #expect(SerialChip.reply(to: 0x86, endingIn: Array(frame.prefix(length))) == nil) }
-  }
-}
-
-extension Emulation {
-  /// Lets the card look for its device until it has it. On a busy machine one look may be too short.
-  fileprivate func pollUntilRestored() throws {
-    let restored = Event.Kind.deviceRestored(device: bench.cardConnstring)
-    for _ in 0..<600 where !allEvents.contains(restored) {
-      if clock.waitForAction(in: .milliseconds(500), timeout: .milliseconds(100)), !allEvents.contains(restored) {
-        clock.advance(by: .milliseconds(500))
-      }
-    }
-    try awaitEvent(restored)
   }
 }

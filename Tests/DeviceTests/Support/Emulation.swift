@@ -154,4 +154,14 @@ final class Emulation {
     guard clock.waitForAction(in: duration) else { throw TestFailure("no pause of \(duration): \(allEvents)") }
     clock.advance(by: duration)
   }
+
+  /// Lets such pauses run out until `event` has come. On a busy machine one may not be enough.
+  func endPauses(of duration: Duration, until event: Event.Kind) throws {
+    for _ in 0..<600 where !allEvents.contains(event) {
+      if clock.waitForAction(in: duration, timeout: .milliseconds(100)), !allEvents.contains(event) {
+        clock.advance(by: duration)
+      }
+    }
+    try awaitEvent(event)
+  }
 }
