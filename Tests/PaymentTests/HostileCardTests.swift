@@ -41,6 +41,14 @@ import Testing
     }
   }
 
+  @Test(arguments: [10, 16, 18])
+  func aDeclineRelabelledAsAnOnlineRequestIsStillADecline(version: Int) throws {
+    let applet = PaymentApplet.online(version == 16 ? .kernel2 : .kernel3) {
+      ($0.cryptogramVersion, $0.defect) = (version, .declining)
+    }
+    #expect(try editing(applet, tag: 0x9F27, to: [TLV(0x9F27, [0x80])]).pay().reason == .cardDeclined)
+  }
+
   @Test func claimsThatTheCardDidNotSignAreRefused() throws {
     #expect(
       try editing(.signing(.kernel3), tag: 0x9F6C, to: [TLV(0x9F6C, [0, 0x80])]).pay().reason == .cardholderNotVerified)

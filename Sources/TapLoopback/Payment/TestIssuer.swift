@@ -39,6 +39,9 @@ public final class TestIssuer: Sendable {
         .declined, .wrongCryptogram,
         "the issuer computes another cryptogram (version \(scheme.version)); the card is faulty, or has another key")
     }
+    guard !scheme.isDecline else {
+      throw Refusal(.declined, .cardDeclined, "the cryptogram is an AAC, though the card did not label it as one")
+    }
     guard try !today.isAfter(card.expiry()) else { throw Refusal(.declined, .expired, "the card has expired") }
 
     let (identity, count) = (try Digest.sha256.hash(cardKey), counter.bigEndianValue)
@@ -84,6 +87,9 @@ private struct Scheme {
       throw Refusal(.declined, .wrongCryptogram, "the test issuer knows only the cryptogram versions 10, 18 and 16")
     }
   }
+
+  /// Whether the card verification results say AAC. The cryptogram covers them, and does not cover tag 9F27.
+  var isDecline: Bool { covered.dropFirst(version == 16 ? 0 : version == 10 ? 1 : 4).first.map { $0 >> 4 } == 0x8 }
 
   func cryptogram(of data: [UInt8], cardKey: [UInt8], counter: [UInt8], unpredictableNumber: [UInt8]) throws -> [UInt8]
   {
