@@ -12,17 +12,16 @@ package struct CABackup {
 
   /// Reads a backup, and checks that each key is whole.
   package init(bytes: [UInt8], file: String) throws(InputError) {
-    let root = try Self.format.json(of: bytes, file: file)
-    guard !root.isArray else {
-      throw root.mistake("expected what `ca backup` writes, found an array; `ca export` holds no private keys")
-    }
+    let node = try ProfileSyntax.parse(Self.format.text(of: bytes, file: file), file: file, kind: "CA backup")
+    let root = ProfileValue(node: node, file: file, keyPath: "")
     if let format = try root.members().first(where: { $0.key == "format" })?.value,
       let number = try? format.integer(in: 2...Int.max)
     {
       throw format.mistake("expected format 1, found \(number), which needs a newer TapBridge")
     }
     let backup = try root.object(keys: ["format", "kind", "keys"])
-    _ = try backup.required("format").integer(in: 1...1)
+    let format = try backup.required("format")
+    guard (try? format.integer(in: 1...1)) != nil else { throw format.mistake("expected the number 1, without quotes") }
     _ = try backup.required("kind").choice([Self.kind]) { $0 }
     var keys: [(slot: TestCA.Slot, pkcs8: [UInt8])] = []
     for value in try backup.required("keys").array(count: 1...TestCA.Slot.all.count) {
@@ -61,7 +60,7 @@ package struct CABackup {
       try PrivateKey.rsa(key).validate()
       return (slot, try key.pkcs8())
     } catch {
-      throw written.mistake("expected the key as `ca backup` wrote it, found a damaged one (\(error))")
+      throw written.mistake("expected the key as 'ca backup' wrote it, found a damaged one (\(error))")
     }
   }
 }
@@ -70,7 +69,9 @@ extension [CAPublicKey] {
   /// Reads a table of keys as `ca export --json` prints it.
   package init(path: String) throws(InputError) {
     let format = InputFormat(name: "CA key table", mebibytes: 1)
-    let root = try format.json(of: format.read(path), file: path)
+    let text = try format.text(of: format.read(path), file: path)
+    let node = try ProfileSyntax.parse(text, file: path, kind: "table from 'ca export --json'", opening: "[")
+    let root = ProfileValue(node: node, file: path, keyPath: "")
     self = try root.array().map { value throws(InputError) in
       try value.placingErrors {
         let entry = try value.object(keys: ["rid", "index", "modulus", "exponent", "checksum"])
@@ -93,11 +94,5 @@ extension [CAPublicKey] {
           "exponent": .string(entry.key.exponent.hex), "checksum": .string(entry.checksum.hex),
         ]
       })
-  }
-}
-
-extension InputFormat {
-  fileprivate func json(of bytes: [UInt8], file: String) throws(InputError) -> ProfileValue {
-    ProfileValue(node: try ProfileSyntax.parse(text(of: bytes, file: file), file: file), file: file, keyPath: "")
   }
 }

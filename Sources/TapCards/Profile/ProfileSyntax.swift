@@ -34,13 +34,18 @@ struct ProfileSyntax {
   private var next: Unicode.Scalar?
   private var place: ProfileNode.Place = ProfileNode.Place()
 
-  static func parse(_ text: String, file: String) throws(InputError) -> ProfileNode {
+  /// `kind` is what mistakes call the text, and `opening` is the bracket that it must start with.
+  static func parse(_ text: String, file: String, kind: String = "profile", opening: Unicode.Scalar = "{")
+    throws(InputError) -> ProfileNode
+  {
     var syntax = ProfileSyntax(file: file, rest: text.unicodeScalars.makeIterator())
     syntax.next = syntax.rest.next()
     try syntax.skipBlanks()
-    guard syntax.next == "{" else { throw syntax.expected("a profile, which is JSON and starts with '{'") }
+    guard syntax.next == opening else { throw syntax.expected("a \(kind), which is JSON and starts with '\(opening)'") }
     let root = try syntax.value(depth: 0)
-    guard syntax.next == nil else { throw syntax.expected("the end of the file after the profile's closing '}'") }
+    guard syntax.next == nil else {
+      throw syntax.expected("the end of the file after the \(kind)'s closing '\(opening == "[" ? "]" : "}")'")
+    }
     return root
   }
 
