@@ -58,17 +58,20 @@ final class USBBus {
     libusb_exit(context)
   }
 
-  /// Claims the reader's interface and gives it back, with a port reset in between if asked.
+  /// Claims the reader's interface for the length of `body`.
   ///
   /// The kernel refuses the claim while a driver or a program has the interface, and sends the reader nothing for it.
-  func claim(_ reader: USBReader, resetting: Bool = false) throws(USBFailure) {
+  func withInterface<Value>(of reader: USBReader, _ body: (USBInterface) throws(USBFailure) -> Value) throws(USBFailure)
+    -> Value
+  {
     guard let entry = devices.first(where: { $0.reader == reader }) else { throw .gone }
     var handle: OpaquePointer?
     try USBFailure.check(libusb_open(entry.pointer, &handle))
-    defer { libusb_close(handle) }
+    // The handle must be closed before its context is.
+    defer { withExtendedLifetime(self) { libusb_close(handle) } }
     try USBFailure.check(libusb_claim_interface(handle, 0))
     defer { libusb_release_interface(handle, 0) }
-    if resetting { try USBFailure.check(libusb_reset_device(handle)) }
+    return try body(USBInterface(handle: handle))
   }
 
   private static func describe(_ device: OpaquePointer) -> Entry {
@@ -82,5 +85,21 @@ final class USBBus {
     return Entry(
       vendor: descriptor.idVendor, product: descriptor.idProduct,
       place: USBPlace(bus: bus, address: Int(libusb_get_device_address(device)), port: port), pointer: device)
+  }
+}
+
+/// A reader's interface while it is claimed.
+struct USBInterface {
+  fileprivate let handle: OpaquePointer?
+
+  func reset() throws(USBFailure) { try USBFailure.check(libusb_reset_device(handle)) }
+
+  /// Sends an ACR122U one message, and gives its reply.
+  func exchange(_ message: [UInt8], timeout: Duration) throws(USBFailure) -> [UInt8] {
+    var (message, reply, count) = (message, [UInt8](repeating: 0, count: 320), Int32(0))
+    let milliseconds = UInt32(clamping: timeout.microseconds / 1000)
+    try USBFailure.check(libusb_bulk_transfer(handle, 0x02, &message, Int32(message.count), &count, milliseconds))
+    try USBFailure.check(libusb_bulk_transfer(handle, 0x82, &reply, Int32(reply.count), &count, milliseconds))
+    return Array(reply.prefix(Int(count)))
   }
 }

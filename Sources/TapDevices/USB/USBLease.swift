@@ -60,7 +60,7 @@ package final class USBLease: Sendable {
   package func reset() throws(DeviceError) {
     try renew()
     // A reset that makes the reader enumerate again counts as a failure in libusb, so only what follows is judged.
-    try? USBBus().claim(reader, resetting: true)
+    try? USBBus().withInterface(of: reader) { interface throws(USBFailure) in try interface.reset() }
     try renew()
   }
 
@@ -106,7 +106,7 @@ package final class USBLease: Sendable {
     }
     do throws(USBFailure) {
       guard flock(lock.rawValue, LOCK_EX | LOCK_NB) == 0 else { throw .busy }
-      try bus.claim(reader)
+      try bus.withInterface(of: reader) { _ in }
       return lock
     } catch {
       lock.close()

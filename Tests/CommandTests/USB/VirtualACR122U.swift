@@ -17,6 +17,8 @@ final class VirtualACR122U: Sendable {
     var wedgesOnFullFrame: Bool = false
     /// Whether good replies carry 02 FE in place of 00 81, as on some units with firmware 215.
     var reportsMuteCard: Bool = false
+    /// Whether the time that FF 00 41 set outlasts a reset. No document says.
+    var keepsTimeoutOverReset: Bool = false
   }
 
   private struct State {
@@ -26,10 +28,11 @@ final class VirtualACR122U: Sendable {
     var isDeaf: Bool = false
     var isOff: Bool = false
     var resets: Int = 0
+    /// In units of five seconds.
+    var timeout: UInt8 = 1
     var payloads: [[UInt8]] = []
   }
 
-  private static let timeout: Duration = .seconds(5)
   /// The descriptor allows messages of 271 bytes, 10 of them the header.
   private static let largestPayload: Int = 261
 
@@ -79,6 +82,7 @@ final class VirtualACR122U: Sendable {
     state.update { state in
       (state.inbox, state.replies) = (nil, [])
       state.resets += 1
+      if !quirks.keepsTimeoutOverReset { state.timeout = 1 }
       if quirks.worksOncePerPlugging, state.resets > 1 { state.isDeaf = true }
     }
   }
@@ -137,6 +141,10 @@ final class VirtualACR122U: Sendable {
     guard isWhole, message[0] == 0x6F, payload.count >= 5 else { return block([], status: [0x40, 0x00]) }
     state.withLock { $0.payloads.append(payload) }
     if payload.starts(with: [0xFF, 0x00, 0x48]) { return block(Array("ACR122U215".utf8)) }
+    if payload.starts(with: [0xFF, 0x00, 0x41]) {
+      state.withLock { $0.timeout = payload[3] == 0 ? .max : payload[3] }
+      return block([0x90, 0x00])
+    }
     if payload.starts(with: [0xFF, 0x00, 0x51]) { return block([0x90, payload[3]]) }
     guard payload.starts(with: [0xFF, 0x00, 0x00, 0x00]), Int(payload[4]) == payload.count - 5,
       payload.dropFirst(5).first == 0xD4
@@ -147,7 +155,7 @@ final class VirtualACR122U: Sendable {
     }
 
     guard chip.send(Array(payload.dropFirst(6))) else { return block([0x63, 0x00]) }
-    switch chip.awaitReply(timeout: Self.timeout) {
+    switch chip.awaitReply(timeout: .seconds(5) * state.withLock { $0.timeout }) {
     case .data(let results) where results.count + 3 <= Self.largestPayload:
       return block([0xD5] + results + [0x90, 0x00])
     case .data: return block([0x63, 0x00])

@@ -7,6 +7,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/usbdevice_fs.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,7 +17,6 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 enum { MAX_FILES = 1024, MAX_MESSAGE = 512, PACKET = 64 };
@@ -25,7 +25,8 @@ enum { MAX_FILES = 1024, MAX_MESSAGE = 512, PACKET = 64 };
 static struct node {
   int connection;  // 0 until the first request
   int address;
-  struct usbdevfs_urb *urb;  // libusb-0.1 has one transfer under way at a time
+  struct usbdevfs_urb *urb;  // both libraries have one transfer under way at a time
+  int isDiscarded;
 } nodes[MAX_FILES];
 
 static int fail(int code) {
@@ -64,22 +65,29 @@ static int ask(struct node *node, char operation, const void *data, int length, 
   return size - 1;
 }
 
+static int finish(struct node *node, int status, int length, void **result) {
+  node->urb->status = status;
+  node->urb->actual_length = length;
+  *result = node->urb;
+  node->urb = NULL;
+  node->isDiscarded = 0;
+  return 0;
+}
+
 // Tries to finish the transfer. It fails with EAGAIN while the device answers with NAK.
 static int reap(struct node *node, void **result) {
   struct usbdevfs_urb *urb = node->urb;
   if (!urb) return fail(EAGAIN);
+  if (node->isDiscarded) return finish(node, -ENOENT, 0, result);
   unsigned char data[MAX_MESSAGE];
   int isIn = urb->endpoint & 0x80;
   int size = isIn ? ask(node, 'I', NULL, 0, data) : ask(node, 'O', urb->buffer, urb->buffer_length, NULL);
   if (size < 0) return -1;
   // A packet that does not fit is babble: the transfer ends with the whole packets before it.
   int fits = size <= urb->buffer_length;
-  urb->status = fits ? 0 : -EOVERFLOW;
-  urb->actual_length = !isIn ? urb->buffer_length : fits ? size : urb->buffer_length / PACKET * PACKET;
-  if (isIn) memcpy(urb->buffer, data, urb->actual_length);
-  node->urb = NULL;
-  *result = urb;
-  return 0;
+  int length = !isIn ? urb->buffer_length : fits ? size : urb->buffer_length / PACKET * PACKET;
+  if (isIn) memcpy(urb->buffer, data, length);
+  return finish(node, fits ? 0 : -EOVERFLOW, length, result);
 }
 
 int ioctl(int file, unsigned long request, ...) {
@@ -92,6 +100,7 @@ int ioctl(int file, unsigned long request, ...) {
   struct node *node = &nodes[file];
   if (!node->connection && attach(file, node) < 0) return -1;
   switch ((unsigned)request) {
+    case USBDEVFS_DISCONNECT_CLAIM:
     case USBDEVFS_CLAIMINTERFACE: return ask(node, 'C', NULL, 0, NULL);
     case USBDEVFS_RELEASEINTERFACE: return ask(node, 'F', NULL, 0, NULL);
     case USBDEVFS_RESET: return ask(node, 'R', NULL, 0, NULL);
@@ -105,12 +114,11 @@ int ioctl(int file, unsigned long request, ...) {
       if (ask(node, 'P', NULL, 0, NULL) < 0) return -1;
       node->urb = argument;
       return 0;
+    case USBDEVFS_REAPURB:  // only ever called for a transfer that was just discarded
     case USBDEVFS_REAPURBNDELAY: return reap(node, argument);
-    case USBDEVFS_DISCARDURB: return node->urb == argument ? 0 : fail(EINVAL);
-    case USBDEVFS_REAPURB:  // only ever called for the transfer that was just discarded
-      *(void **)argument = node->urb;
-      node->urb = NULL;
-      return 0;
+    case USBDEVFS_DISCARDURB:
+      node->isDiscarded = node->urb == argument;
+      return node->isDiscarded ? 0 : fail(EINVAL);
     default: return fail(ENOTTY);
   }
 }

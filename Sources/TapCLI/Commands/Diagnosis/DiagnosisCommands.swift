@@ -1,3 +1,3 @@
 extension Command {
-  static let diagnosis: [Command] = [.devices, .doctor]
+  static let diagnosis: [Command] = [.devices, .doctor, .selftest]
 }

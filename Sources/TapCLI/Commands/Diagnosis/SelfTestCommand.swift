@@ -1,0 +1,62 @@
+import TapDevices
+import TapLoopback
+import TapPlatform
+
+extension Command {
+  private static let testReader: Option = Option("--reader", value: "DEVICE", help: "The reader's libnfc connstring")
+
+  static let selftest: Command = Command(
+    name: "selftest", summary: "Check a card device against a reader device, and print a report",
+    details:
+      "Lay the two antennas face to face, 1 to 3 cm apart. It checks activation, APDU sizes, round trips, re-arming and "
+      + "the raised baud rate, on the tuned path and in safe mode, and then observes what the chip's documents leave "
+      + "open. The report is Markdown, for a bug tracker. It exits 1 if a check fails; an observation never does.\n"
+      + "With an ACR122U as the card, the last step sends the longest frames, after which it may need replugging.",
+    options: [
+      Option(
+        "--device", value: "DEVICE", help: "The card's libnfc connstring, or 'virtual' for a pair of virtual chips",
+        completion: Option.device.completion),
+      testReader,
+      Option("--timeout", value: "S", help: "How long each side waits for the other (default 3, at most 60)"),
+      Option("--json", help: "Print a JSON object"),
+    ],
+    examples: [
+      "tapbridge selftest --device pn532_uart:/dev/ttyUSB0 --reader acr122_usb", "tapbridge selftest --device virtual",
+    ]
+  ) { arguments in
+    let patience = min(try arguments.duration(.timeout) ?? .seconds(3), .seconds(60))
+    let (card, reader, bench) = try devicesToTest(arguments)
+    defer { withExtendedLifetime(bench) {} }
+    let test = try SelfTest(card: card, reader: reader, patience: patience)
+    var report = SelfTestReport(test: test)
+    let printsRows = !arguments.has(.json)
+    if printsRows { Console.print(report.heading) }
+    StopRequests.whileHandling({ _ in test.cancel() }) {
+      test.run { item in
+        report.items.append(item)
+        if printsRows { Console.print(report.row(for: item)) }
+      }
+    }
+    Console.print(printsRows ? "\n" + report.conclusion : report.json.indented)
+    if report.count(.failed) > 0, !test.isCancelled { throw CommandFailure(.failure) }
+  }
+
+  private static func devicesToTest(_ arguments: Arguments) throws -> (String, String, VirtualBench?) {
+    switch (arguments.text(.device), arguments.text(testReader)) {
+    case ("virtual", nil), ("virtual", "virtual"):
+      let bench = try VirtualBench(paced: true)
+      return (bench.cardConnstring, bench.readerConnstring, bench)
+    case (let card?, let reader?) where [card, reader].allSatisfy({ $0 != "virtual" && !$0.hasPrefix("vpcd") }):
+      // A USB driver's name without an address stands for whichever reader is free.
+      guard card != reader || !card.contains(":") else {
+        throw CommandFailure(.usage, "--device and --reader name the same device; the test needs two")
+      }
+      return (card, reader, nil)
+    default:
+      throw CommandFailure(
+        .usage,
+        "selftest needs two libnfc devices, as --device and --reader (`tapbridge devices` lists them), or "
+          + "--device virtual alone")
+    }
+  }
+}

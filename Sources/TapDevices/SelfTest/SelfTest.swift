@@ -1,0 +1,132 @@
+import CTapNFC
+import TapEngine
+import TapPlatform
+
+/// Checks a card device against a reader device whose antenna lies on it, and asks the chip what no manual settles.
+///
+/// One thread runs it, and any may call ``cancel()``.
+package final class SelfTest: @unchecked Sendable {
+  /// One line of the report.
+  package struct Item: Sendable {
+    /// The raw values are part of `selftest --json`.
+    package enum Verdict: String, Sendable {
+      case passed, failed
+      /// A measurement, or the answer to an open question. There is no right or wrong one.
+      case observed
+      /// These devices cannot answer the question, or the attempt went wrong.
+      case unanswered
+    }
+
+    package let id: String
+    package let verdict: Verdict
+    package let detail: String
+  }
+
+  /// One of the two devices.
+  package struct Party: Sendable {
+    package let connstring: String
+    /// The chip and its firmware's version.
+    package let chip: String
+
+    /// Whether the port is a pseudo-terminal, behind which there is a program and no chip.
+    package var isVirtual: Bool {
+      (try? Connstring(connstring))?.path.flatMap(SystemRoot.live.resolved)?.hasPrefix("/dev/pts/") ?? false
+    }
+
+    init(_ connstring: String, firmware: [UInt8]) {
+      let names: [UInt8: String] = [0x32: "PN532", 0x33: "PN533"]
+      let name = firmware.count == 4 ? names[firmware[0]] : nil
+      self.connstring = connstring
+      chip = name.map { "\($0) v\(firmware[1]).\(firmware[2])" } ?? "a chip with firmware \(firmware.hex)"
+    }
+  }
+
+  package static var libnfcVersion: String { String(cString: nfc_version()) }
+
+  package let card: Party
+  package let reader: Party
+  private let driver: NFCDriver
+  private let readerDevice: NFCReader
+  private let patience: Duration
+  private let stop: Monitor<(isRequested: Bool, pair: TestPair?)> = Monitor((false, nil))
+
+  /// Opens both devices. `patience` is how long each side waits for the other before it concludes anything.
+  package init(card: String, reader: String, patience: Duration) throws(DeviceError) {
+    var options = DeviceOptions()
+    options.isSafeMode = true
+    // The card stays open meanwhile, so that a bare acr122_usb for both names two readers.
+    let link = try TestPair.openCard(card, options: options) { _ in }
+    defer { link.close() }
+    readerDevice = try NFCReader(connstring: reader, patience: patience)
+    self.card = Party(link.name, firmware: try link.ask([0x02]))
+    self.reader = Party(readerDevice.name, firmware: try readerDevice.ask([0x02]))
+    (driver, self.patience) = (link.driver, patience)
+  }
+
+  package var isCancelled: Bool { stop.withLock { $0.isRequested } }
+
+  /// Runs everything, and gives each item to `report` as soon as it is known.
+  package func run(report: (Item) -> Void) {
+    var timings: [Duration?] = []
+    var wasActivated = false
+    for isSafeMode in [false, true] {
+      var checks = PathChecks(isSafeMode: isSafeMode)
+      for check in PathChecks.Check.allCases where check != .baudRate || driver == .uart && !isSafeMode {
+        let item = attempt("\(isSafeMode ? "safe" : "tuned").\(check)", else: .failed) {
+          try withPair(checks.options) { try checks.run(check, on: $0) }
+        }
+        guard !isCancelled else { return }
+        report(item)
+        guard check == .activation else { continue }
+        if item.verdict == .failed { break }
+        wasActivated = true
+      }
+      timings.append(checks.longRoundTrip)
+    }
+    guard wasActivated else { return }
+    if let tuned = timings[0], let safe = timings[1], tuned > .zero {
+      let detail = "a long round trip takes \((safe / tuned).fixed(1)) times as long in safe mode"
+      report(Item(id: "tunedAgainstSafe", verdict: .observed, detail: detail))
+    }
+    for question in OpenQuestion.all(for: driver) {
+      let item = attempt(question.id, else: .unanswered) { (.observed, try question.ask(self)) }
+      guard !isCancelled else { return }
+      report(item)
+    }
+  }
+
+  /// Makes ``run(report:)`` return soon, with both devices put back. It does not block.
+  package func cancel() {
+    readerDevice.cancel()
+    stop.withLock { stop in
+      stop.isRequested = true
+      stop.pair?.callOff()
+    }
+  }
+
+  /// Opens the card anew, so that nothing that one step did to it can change the next one's result.
+  func withPair<Value>(_ options: DeviceOptions = DeviceOptions(), _ body: (TestPair) throws -> Value) throws -> Value {
+    let pair = try TestPair(card: card.connstring, options: options, reader: readerDevice, patience: patience)
+    stop.withLock { $0.pair = pair }
+    defer {
+      stop.withLock { $0.pair = nil }
+      pair.close()
+    }
+    return try body(pair)
+  }
+
+  private func attempt(_ id: String, else failure: Item.Verdict, _ body: () throws -> (Item.Verdict, String)) -> Item {
+    do {
+      let (verdict, detail) = try body()
+      return Item(id: id, verdict: verdict, detail: detail)
+    } catch {
+      return Item(id: id, verdict: failure, detail: "\(error)")
+    }
+  }
+}
+
+/// A step of the self-test that did not get its result, and why.
+struct SelfTestFailure: Error, CustomStringConvertible {
+  let description: String
+  init(_ description: String) { self.description = description }
+}

@@ -1,0 +1,145 @@
+import TapEngine
+import TapPlatform
+
+/// The card and the reader of one step of the self-test. The reader's side runs on the calling thread, and the card's
+/// on another while it is needed; in between, the caller may use both.
+final class TestPair: @unchecked Sendable {
+  /// What the card's side has seen.
+  struct Record {
+    var frames: [[UInt8]] = []
+    /// The chip's status at the end of each activation.
+    var endings: [UInt8?] = []
+    var isArmed: Bool = false
+    var warnings: [String] = []
+  }
+
+  private enum Stage {
+    case running, lastTap, over
+  }
+
+  let link: NFCLink
+  let reader: NFCReader
+  let patience: Duration
+  let record: Monitor<Record>
+  private let stage: Monitor<Stage> = Monitor(.running)
+
+  init(card: String, options: DeviceOptions, reader: NFCReader, patience: Duration) throws(DeviceError) {
+    let record = Monitor(Record())
+    link = try Self.openCard(card, options: options) { warning in record.withLock { $0.warnings.append(warning) } }
+    (self.reader, self.patience, self.record) = (reader, patience, record)
+  }
+
+  static func openCard(_ connstring: String, options: DeviceOptions, warn: @escaping @Sendable (String) -> Void)
+    throws(DeviceError) -> NFCLink
+  {
+    let (attachment, handle) = try DeviceSearch(role: .card, options: options, warn: warn).open(connstring)
+    return NFCLink(attachment: attachment, handle: handle, options: options, request: LinkRequest(warn: warn))
+  }
+
+  func close() {
+    reader.disconnect()
+    link.close()
+  }
+
+  /// Ends the card's wait. Any thread may call it.
+  func callOff() {
+    stage.withLock { $0 = .over }
+    link.interrupt()
+  }
+
+  /// Runs both sides at once. The card's is called off when the reader's fails, or has been done for ``patience``.
+  func together<Card: Sendable, Reader>(card: @escaping @Sendable () throws -> Card, reader: () throws -> Reader) throws
+    -> (card: Card, reader: Reader)
+  {
+    stage.withLock { $0 = .running }
+    let outcome = Monitor<Result<Card, any Error>?>(nil)
+    let thread = WorkerThread(name: "tap-selftest") { [link] in
+      let result = Result(catching: card)
+      // Otherwise the chip would keep the reader waiting for an answer that never comes.
+      if case .failure = result { try? link.leaveField() }
+      outcome.update { $0 = result }
+    }
+    let readers = Result(catching: reader)
+    if !thread.join(timeout: (try? readers.get()) == nil ? .zero : patience) { callOff() }
+    // When the card's device fails, the reader's failure is only the consequence.
+    return (try outcome.wait { $0 }.get(), try readers.get())
+  }
+
+  /// Answers every tap that `body` makes, after `delay`. The body ends with the card still activated, since an
+  /// ACR122U that has been armed again cannot be stopped for five seconds.
+  func serving<Value>(after delay: Duration = .zero, _ body: () throws -> Value) throws -> Value {
+    try together { [self] in
+      while stage.withLock({ $0 == .running }), try awaitReader() {
+        while case .frame(let frame) = try receive() {
+          record.withLock { $0.frames.append(frame) }
+          SystemTime.sleep(for: delay)
+          if try link.send(Self.answer(to: frame)) != nil { break }
+        }
+        record.withLock { $0.endings.append(link.lastStatus) }
+      }
+    } reader: {
+      let value = try body()
+      stage.withLock { if $0 == .running { $0 = .lastTap } }
+      reader.disconnect()
+      return value
+    }.reader
+  }
+
+  /// Has the reader activate the card, and returns with neither side waiting.
+  func activate() throws {
+    guard try together(card: { [self] in try awaitReader() }, reader: reader.connect).card else {
+      throw SelfTestFailure("the reader found a card, but not this one; take other cards away")
+    }
+  }
+
+  /// The link's reception, which is `interrupted` only when the wait was called off.
+  func receive() throws(DeviceError) -> Reception {
+    while stage.withLock({ $0 != .over }) {
+      let reception = try link.receive()
+      if reception != .interrupted { return reception }
+    }
+    return .interrupted
+  }
+
+  /// Sends a command of one size for an answer of another, checks both byte for byte, and gives the time taken.
+  @discardableResult
+  func exchange(command size: Int = 4, answer answerSize: Int = 2) throws -> Duration {
+    let command = Self.command(size: size, answer: answerSize)
+    let start = SystemTime.monotonic
+    do {
+      let answer = try reader.transmit(command)
+      let time = SystemTime.monotonic - start
+      guard record.withLock({ $0.frames.last }) == command else { throw SelfTestFailure("the card got other bytes") }
+      guard answer == Self.answer(to: command) else { throw SelfTestFailure("the reader got other bytes") }
+      return time
+    } catch {
+      throw SelfTestFailure("a command of \(size) bytes for an answer of \(answerSize): \(error)")
+    }
+  }
+
+  /// P1 and P2 hold the size of the answer that is wanted.
+  static func command(size: Int = 4, answer: Int = 2) -> [UInt8] {
+    [0x80, 0x10] + [UInt8](bigEndian: answer, count: 2) + pattern(size - 4)
+  }
+
+  static func answer(to command: [UInt8]) -> [UInt8] {
+    let size = command.starts(with: [0x80, 0x10]) ? command.dropFirst(2).prefix(2).bigEndianValue : 0
+    return pattern(min(size, 262) - 2) + [0x90, 0x00]
+  }
+
+  private static func pattern(_ count: Int) -> [UInt8] {
+    (0..<max(0, count)).map { UInt8(truncatingIfNeeded: $0 * 37 + count) }
+  }
+
+  /// An interruption that came too late for an earlier wait breaks this one, and is passed over.
+  private func awaitReader() throws(DeviceError) -> Bool {
+    while stage.withLock({ $0 != .over }) {
+      if try link.awaitReader(armed: { record.update { $0.isArmed = true } }) { return true }
+    }
+    return false
+  }
+}
+
+extension Duration {
+  var inMilliseconds: String { "\((seconds * 1000).fixed(1)) ms" }
+}
