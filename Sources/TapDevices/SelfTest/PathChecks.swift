@@ -77,19 +77,27 @@ struct PathChecks {
     return "at the reader, short: \(short.text); \(largest) bytes each way: \(long.text)"
   }
 
+  /// The reader's part is sent raw, since libnfc's set-up before each poll takes longer than the card's re-arming.
   private func rearm(_ pair: TestPair) throws -> String {
     let times = try pair.serving {
       try pair.reader.connect()
       return try measure {
+        // InRelease, the field off for as long as an EMV terminal's shortest reset, and then polls for Type A.
+        _ = try pair.reader.ask([0x52, 0x00], timeout: pair.patience)
         let start = SystemTime.monotonic
-        try pair.reader.connect()
+        _ = try pair.reader.ask([0x32, 0x01, 0x00])
+        SystemTime.sleep(for: .microseconds(5100))
+        while try pair.reader.ask([0x4A, 0x01, 0x00], timeout: pair.patience).first != 1 {
+          guard SystemTime.monotonic - start < pair.patience else {
+            throw SelfTestFailure("the card did not come back")
+          }
+        }
         let time = SystemTime.monotonic - start
         try pair.exchange()
         return time
       }
     }
-    return
-      "\(Self.repeats) taps; from leaving to the next activation, the reader's own field reset included: \(times.text)"
+    return "\(Self.repeats) taps; from DESELECT over a field reset of 5.1 ms to the next activation: \(times.text)"
   }
 
   private func measure(_ step: () throws -> Duration) rethrows -> (median: Duration, text: String) {

@@ -85,7 +85,8 @@ package final class SelfTest: @unchecked Sendable {
     }
     guard wasActivated else { return }
     if let tuned = timings[0], let safe = timings[1], tuned > .zero {
-      let detail = "a long round trip takes \((safe / tuned).fixed(1)) times as long in safe mode"
+      let detail =
+        "a long round trip takes \((safe / tuned).fixed(1)) times as long in safe mode, with the reader's own link in both"
       report(Item(id: "tunedAgainstSafe", verdict: .observed, detail: detail))
     }
     for question in OpenQuestion.all(for: driver) {
