@@ -88,7 +88,7 @@ struct PathChecks {
         _ = try pair.reader.ask([0x32, 0x01, 0x00])
         SystemTime.sleep(for: .microseconds(5100))
         while try pair.reader.ask([0x4A, 0x01, 0x00], timeout: pair.patience).first != 1 {
-          guard SystemTime.monotonic - start < pair.patience else {
+          guard SystemTime.monotonic - start < pair.patience, !pair.isCalledOff else {
             throw SelfTestFailure("the card did not come back")
           }
         }

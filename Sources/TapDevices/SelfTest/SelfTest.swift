@@ -48,6 +48,8 @@ package final class SelfTest: @unchecked Sendable {
   private let driver: NFCDriver
   private let readerDevice: NFCReader
   private let patience: Duration
+  /// The tuned path's rate, once it is known. A line that had to step down is not made to do so in every step.
+  private var provenRate: Int?
   private let stop: Monitor<(isRequested: Bool, pair: TestPair?)> = Monitor((false, nil))
 
   /// Opens both devices. `patience` is how long each side waits for the other before it concludes anything.
@@ -73,7 +75,10 @@ package final class SelfTest: @unchecked Sendable {
       var checks = PathChecks(isSafeMode: isSafeMode)
       for check in PathChecks.Check.allCases where check != .baudRate || driver == .uart && !isSafeMode {
         let item = attempt("\(isSafeMode ? "safe" : "tuned").\(check)", else: .failed) {
-          try withPair(checks.options) { try checks.run(check, on: $0) }
+          try withPair(checks.options) { pair in
+            if check == .baudRate { provenRate = pair.link.baudRate }
+            return try checks.run(check, on: pair)
+          }
         }
         guard !isCancelled else { return }
         report(item)
@@ -107,6 +112,8 @@ package final class SelfTest: @unchecked Sendable {
 
   /// Opens the card anew, so that nothing that one step did to it can change the next one's result.
   func withPair<Value>(_ options: DeviceOptions = DeviceOptions(), _ body: (TestPair) throws -> Value) throws -> Value {
+    var options = options
+    if !options.isSafeMode { options.baudRate = provenRate }
     let pair = try TestPair(card: card.connstring, options: options, reader: readerDevice, patience: patience)
     stop.withLock { $0.pair = pair }
     defer {

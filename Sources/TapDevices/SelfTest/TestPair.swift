@@ -41,6 +41,8 @@ final class TestPair: @unchecked Sendable {
     link.close()
   }
 
+  var isCalledOff: Bool { stage.withLock { $0 == .over } }
+
   /// Ends the card's wait. Any thread may call it.
   func callOff() {
     stage.withLock { $0 = .over }
@@ -77,6 +79,7 @@ final class TestPair: @unchecked Sendable {
         }
         record.withLock { $0.endings.append(link.lastStatus) }
       }
+      if isCalledOff { try link.leaveField() }
     } reader: {
       let value = try body()
       stage.withLock { if $0 == .running { $0 = .lastTap } }
@@ -94,7 +97,7 @@ final class TestPair: @unchecked Sendable {
 
   /// The link's reception, which is `interrupted` only when the wait was called off.
   func receive() throws(DeviceError) -> Reception {
-    while stage.withLock({ $0 != .over }) {
+    while !isCalledOff {
       let reception = try link.receive()
       if reception != .interrupted { return reception }
     }
@@ -104,10 +107,12 @@ final class TestPair: @unchecked Sendable {
   /// Sends a command of one size for an answer of another, checks both byte for byte, and gives the time taken.
   @discardableResult
   func exchange(command size: Int = 4, answer answerSize: Int = 2) throws -> Duration {
+    guard !isCalledOff else { throw CancellationError() }
     let command = Self.command(size: size, answer: answerSize)
     let start = SystemTime.monotonic
     do {
-      let answer = try reader.transmit(command)
+      // InDataExchange, raw: the reader's own call would wait a minute for a card that keeps asking for time.
+      let answer = Array(try reader.ask([0x40, 0x01] + command, timeout: patience + .seconds(2)).dropFirst())
       let time = SystemTime.monotonic - start
       guard record.withLock({ $0.frames.last }) == command else { throw SelfTestFailure("the card got other bytes") }
       guard answer == Self.answer(to: command) else { throw SelfTestFailure("the reader got other bytes") }
@@ -133,7 +138,7 @@ final class TestPair: @unchecked Sendable {
 
   /// An interruption that came too late for an earlier wait breaks this one, and is passed over.
   private func awaitReader() throws(DeviceError) -> Bool {
-    while stage.withLock({ $0 != .over }) {
+    while !isCalledOff {
       if try link.awaitReader(armed: { record.update { $0.isArmed = true } }) { return true }
     }
     return false

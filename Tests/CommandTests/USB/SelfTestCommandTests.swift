@@ -1,8 +1,9 @@
 import FoundationEssentials
 import Glibc
-import TapLoopback
 import TapTestSupport
 import Testing
+
+@testable import TapLoopback
 
 struct SelfTestCommandTests {
   private struct Report: Decodable {
@@ -113,6 +114,19 @@ struct SelfTestCommandTests {
       #expect(rig.reader.payloads.last { $0[2] == 0x41 } == bytes("FF 00 41 01 00"))
       #expect(report["acr122.wholePackets"] == "answers of 47, 111, 175, 239 bytes work")
       #expect(report["acr122.largestFrame"].hasPrefix("answers of 168, 200, 230, 250 bytes work"))
+    }
+  }
+
+  @Test func anACR122UThatAFullFrameHangsIsFoundOutLast() async throws {
+    try await USBRig.run(quirks: .init(wedgesOnFullFrame: true)) { rig in
+      let port = try VirtualPort(chip: rig.reader.facingChip, isPaced: false, link: nil)
+      let devices = ["--device", "acr122_usb", "--reader", "pn532_uart:\(port.path)"]
+      let result = try withExtendedLifetime(port) { try rig.run(["selftest", "--json", "--timeout", "10"] + devices) }
+      let report = try Report(result)
+      #expect(result.status == 0)
+      #expect(report["acr122.timeoutSetting"].hasSuffix("is lost, or was ignored"))
+      #expect(
+        report.steps.last?.detail.hasPrefix("an answer of 252 bytes works, but one of 253 bytes (Lc FF) fails") == true)
     }
   }
 

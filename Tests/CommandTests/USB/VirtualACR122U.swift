@@ -37,7 +37,8 @@ final class VirtualACR122U: Sendable {
   private static let largestPayload: Int = 261
 
   let chip: VirtualChip
-  private let facingChip: VirtualChip
+  /// A second chip, whose antenna lies on the reader.
+  let facingChip: VirtualChip
   private let quirks: Quirks
   private let state: Monitor<State> = Monitor(State())
 
