@@ -111,8 +111,7 @@ final class TestPair: @unchecked Sendable {
     let command = Self.command(size: size, answer: answerSize)
     let start = SystemTime.monotonic
     do {
-      // InDataExchange, raw: the reader's own call would wait a minute for a card that keeps asking for time.
-      let answer = Array(try reader.ask([0x40, 0x01] + command, timeout: patience + .seconds(2)).dropFirst())
+      let answer = try transmit(command)
       let time = SystemTime.monotonic - start
       guard record.withLock({ $0.frames.last }) == command else { throw SelfTestFailure("the card got other bytes") }
       guard answer == Self.answer(to: command) else { throw SelfTestFailure("the reader got other bytes") }
@@ -130,6 +129,12 @@ final class TestPair: @unchecked Sendable {
   static func answer(to command: [UInt8]) -> [UInt8] {
     let size = command.starts(with: [0x80, 0x10]) ? command.dropFirst(2).prefix(2).bigEndianValue : 0
     return pattern(min(size, 262) - 2) + [0x90, 0x00]
+  }
+
+  /// The reader's own call waits a minute for a hung card, so InDataExchange is sent raw wherever it fits.
+  private func transmit(_ command: [UInt8]) throws -> [UInt8] {
+    guard command.count + 2 <= reader.driver.largestReaderCommand else { return try reader.transmit(command) }
+    return Array(try reader.ask([0x40, 0x01] + command, timeout: patience + .seconds(2)).dropFirst())
   }
 
   private static func pattern(_ count: Int) -> [UInt8] {
