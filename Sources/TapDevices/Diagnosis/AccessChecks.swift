@@ -24,7 +24,8 @@ struct AccessChecks {
     if account.mayUse(node) {
       // `sudo tapbridge doctor` sees more processes, but must not hide that nobody else has access.
       let isRootOnly = account.isRoot && !isOpenToGroup && status.st_mode & 0o006 != 0o006 && !rule.isInstalled
-      guard isRootOnly else { return [] }
+      // A pseudo-terminal belongs to whoever made it, and udev never sees it.
+      guard isRootOnly, !node.hasPrefix("/dev/pts/") else { return [] }
       return [
         .warning(.udevRule, "no udev rule opens \(node) to users, so it works only as root", install(rule, groups))
       ]

@@ -38,32 +38,24 @@ package struct Doctor {
   }
 
   private func findings(on device: KnownDevice) -> [Finding] {
-    let refusal = device.driver?.refusal.map { [Finding.warning(.driver, "it cannot be a card: \($0)")] } ?? []
-    if USBSelector.applies(to: device.connstring) { return refusal + usbFindings(device.connstring) }
-    guard let driver = device.driver else {
-      let name = String(device.connstring.prefix { $0 != ":" })
-      let hint = name.nearest(in: NFCDriver.all.map(\.name)).map { "; did you mean \($0)?" } ?? ""
-      return [.problem(.driver, "libnfc has no driver '\(name)'\(hint)", ["tapbridge devices"])]
+    do {
+      let connstring = try Connstring(device.connstring)
+      let refusal = connstring.driver?.refusal.map { [Finding.warning(.driver, "it cannot be a card: \($0)")] } ?? []
+      if USBSelector.applies(to: connstring.text) { return refusal + findings(on: try USBSelector(connstring.text)) }
+      return refusal + (connstring.path.map { PortChecks(path: $0, root: root, account: account).findings } ?? [])
+    } catch {
+      return [.problem(device.driver == nil ? .driver : .device, error.description)]
     }
-    guard let path = device.path else {
-      guard refusal.isEmpty else { return refusal }
-      return [.problem(.device, "the connstring names no port; write \(driver.name):/dev/NAME", ["tapbridge devices"])]
-    }
-    return refusal + PortChecks(path: path, root: root, account: account).findings
   }
 
-  private func usbFindings(_ connstring: String) -> [Finding] {
-    do {
-      let matching = readers.filter(try USBSelector(connstring).matches)
-      guard matching.isEmpty else {
-        return matching.flatMap { USBChecks(reader: $0, root: root, account: account).findings }
-      }
-      return [
-        .problem(.device, "no such reader is plugged in; its address changes with each plugging", ["tapbridge devices"])
-      ]
-    } catch {
-      return [.problem(.device, error.description)]
+  private func findings(on selector: USBSelector) -> [Finding] {
+    let matching = readers.filter(selector.matches)
+    guard matching.isEmpty else {
+      return matching.flatMap { USBChecks(reader: $0, root: root, account: account).findings }
     }
+    return [
+      .problem(.device, "no such reader is plugged in; its address changes with each plugging", ["tapbridge devices"])
+    ]
   }
 
   /// A serial bridge that is on the bus but has no port. brltty takes some of them for braille displays.

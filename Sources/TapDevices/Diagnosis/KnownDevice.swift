@@ -23,11 +23,6 @@ package struct KnownDevice: Sendable {
   /// Whether this is a UART of the machine itself that nobody named, which most likely has no chip.
   var isGuess: Bool { source == .serial && port?.adapter == nil && !isConfigured }
 
-  /// The device node of a serial, I2C or SPI driver.
-  var path: String? {
-    connstring.split(separator: ":").dropFirst().first.flatMap { $0.hasPrefix("/") ? String($0) : nil }
-  }
-
   /// The USB readers, the serial ports, and libnfc's configured devices. One that is known twice is listed once.
   package static func all(
     readers: [USBReader], configured: [(name: String, connstring: String)], in root: SystemRoot
@@ -39,7 +34,10 @@ package struct KnownDevice: Sendable {
         port: $0)
     }
     for (name, connstring) in configured {
-      if let index = devices.firstIndex(where: { $0.connstring == connstring || $0.stableConnstring == connstring }) {
+      // The readers come first, so an index among them is one among the devices too.
+      let reader = (try? USBSelector(connstring)).flatMap { readers.firstIndex(where: $0.matches) }
+      let port = devices.firstIndex { $0.connstring == connstring || $0.stableConnstring == connstring }
+      if let index = reader ?? port {
         devices[index].isConfigured = true
       } else {
         devices.append(KnownDevice(connstring: connstring, source: .configured, name: name, isConfigured: true))

@@ -69,7 +69,7 @@ struct ACR122URecoveryTests {
   }
 
   @Test func aKilledRunsLateActivationDoesNotPutTheNextRunOutOfStep() async throws {
-    try await USBRig.run { rig in
+    try await USBRig.run(quirks: .init(timeout: Subprocess.patience)) { rig in
       try killWhileArmed(rig)
       let card = try rig.start()
       try rig.reader.waitUntilMessageWaits()
@@ -90,7 +90,7 @@ struct ACR122URecoveryTests {
     }
   }
 
-  /// The one test in which the reader's timeout takes its real five seconds on purpose.
+  /// Here the reader's timeout takes its real five seconds, since nothing else may end the wait.
   @Test(arguments: [false, true]) func aStopEndsWithTheReadersTimeoutAndLeavesItInStep(isMidTap: Bool) async throws {
     try await USBRig.run { rig in
       let card = try rig.emulate()

@@ -77,6 +77,7 @@ struct ACR122UTapTests {
       try rig.phone.post(bytes("00D60100") + [UInt8(size - 5)] + [UInt8](repeating: 0xAA, count: size - 5))
       // libnfc reads one byte of a message's length, so a command of 256 bytes comes out as an empty one.
       #expect((try? rig.phone.awaitAnswer())?.hex == (size == 256 ? "6700" : nil))
+      if size != 256 { #expect(try card.nextEvent("warning")["message"]?.contains("250 bytes") == true) }
       rig.phone.disconnect()
       try rig.selectNDEF()
       #expect(try rig.send("00B0010002") == "00009000")

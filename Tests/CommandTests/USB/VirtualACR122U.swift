@@ -19,6 +19,8 @@ final class VirtualACR122U: Sendable {
     var reportsMuteCard: Bool = false
     /// Whether the time that FF 00 41 set outlasts a reset. No document says.
     var keepsTimeoutOverReset: Bool = false
+    /// How long a command may wait. A test that needs one to be still waiting, on however slow a machine, raises it.
+    var timeout: Duration = .seconds(5)
   }
 
   private struct State {
@@ -28,7 +30,7 @@ final class VirtualACR122U: Sendable {
     var isDeaf: Bool = false
     var isOff: Bool = false
     var resets: Int = 0
-    /// In units of five seconds.
+    /// In units of the first timeout.
     var timeout: UInt8 = 1
     var payloads: [[UInt8]] = []
   }
@@ -156,7 +158,7 @@ final class VirtualACR122U: Sendable {
     }
 
     guard chip.send(Array(payload.dropFirst(6))) else { return block([0x63, 0x00]) }
-    switch chip.awaitReply(timeout: .seconds(5) * state.withLock { $0.timeout }) {
+    switch chip.awaitReply(timeout: quirks.timeout * state.withLock { $0.timeout }) {
     case .data(let results) where results.count + 3 <= Self.largestPayload:
       return block([0xD5] + results + [0x90, 0x00])
     case .data: return block([0x63, 0x00])

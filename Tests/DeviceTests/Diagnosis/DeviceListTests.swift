@@ -17,14 +17,15 @@ struct DeviceListTests {
     try system.link(stable, to: "/dev/ttyUSB0")
 
     let devices = KnownDevice.all(
-      readers: system.readers, configured: [("bench", "pn532_uart:\(stable)"), ("hat", "pn532_i2c:/dev/i2c-1")],
+      readers: system.readers,
+      configured: [("bench", "pn532_uart:\(stable)"), ("hat", "pn532_i2c:/dev/i2c-1"), ("any", "acr122_usb")],
       in: system.root)
     #expect(
       devices.map(\.connstring) == [
         "acr122_usb:001:004", "pn532_uart:/dev/ttyUSB0", "pn532_uart:/dev/ttyS0", "pn532_i2c:/dev/i2c-1",
       ])
     #expect(devices.map(\.name) == ["ACS ACR122U", "FT232R (0403:6001)", "serial port of this machine", "hat"])
-    #expect(devices.map(\.isConfigured) == [false, true, false, true])
+    #expect(devices.map(\.isConfigured) == [true, true, false, true])
     #expect(devices.map(\.stableConnstring) == [nil, "pn532_uart:\(stable)", nil, nil])
     #expect(devices.map(\.driver?.limits.largestCommand) == [250, 262, 262, 252])
   }

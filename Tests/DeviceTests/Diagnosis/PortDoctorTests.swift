@@ -133,6 +133,8 @@ struct PortDoctorTests {
   }
 
   @Test func aMistypedDriverGetsTheNearestName() {
-    #expect(system.findings(on: "pn532_urat:/dev/ttyUSB0").first?.message.hasSuffix("did you mean pn532_uart?") == true)
+    #expect(
+      system.findings(on: "pn532_urat:/dev/ttyUSB0").first?.message.hasSuffix("did you mean pn532_uart:/dev/ttyUSB0?")
+        == true)
   }
 }
