@@ -18,7 +18,10 @@ package final class TemporaryDirectory: Sendable {
   package func write(_ name: String, _ bytes: [UInt8]) throws -> String {
     let file = URL(filePath: "\(path)/\(name)")
     try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
-    try Data(bytes).write(to: file)
+    // Foundation's own writing would let the children of other tests inherit the file.
+    let descriptor = try Descriptor(opening: file.path, flags: O_WRONLY | O_CREAT | O_TRUNC, mode: 0o644)
+    defer { descriptor.close() }
+    try descriptor.write(bytes)
     return file.path
   }
 

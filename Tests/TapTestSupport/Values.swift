@@ -9,7 +9,16 @@ package func bytes(_ hex: String) -> [UInt8] {
 
 /// Runs a test's blocking part on a thread of its own, so that other tests keep the concurrency pool.
 package func blocking<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
-  try await WorkerThread.run(name: "test", body)
+  try await withTaskExecutorPreference(NewThreadExecutor.shared) { try body() }
+}
+
+/// Keeps the work inside the test's task, so that a failed expectation is still counted against that test.
+private final class NewThreadExecutor: TaskExecutor {
+  static let shared: NewThreadExecutor = NewThreadExecutor()
+
+  func enqueue(_ job: consuming ExecutorJob) {
+    WorkerThread(name: "test") { [job = UnownedJob(job)] in job.runSynchronously(on: self.asUnownedTaskExecutor()) }
+  }
 }
 
 /// A test that cannot go on, and why.
