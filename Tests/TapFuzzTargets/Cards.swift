@@ -4,17 +4,18 @@ import TapTestSupport
 
 /// Sequences of commands to each built-in card, which has a security domain as a stored credential does.
 extension FuzzTarget {
-  static let cards: [FuzzTarget] = [
-    card(.ndef, more: ["00A4000C02E104", "00D67F0003010203", "00B07F00000000", "10D6000001AA", "00C0000000"]),
-    card(.transit, more: ["80E2800003C10100"]),
-    card(
-      .badge,
-      more: [
-        "0020008008313233343536FFFF", "0024008010313233343536FFFF363534333231FFFF", "00CB3FFF035C017E00",
-        "002C0080103132333435363738313233343536FFFF", "", "00A4040005A000000308", "02", "0047009A05AC03800111",
-        "00DB3FFF085C035FC109530100", "0087039B047C028000", "80E28000039A0111",
-      ]),
-  ]
+  static let cards: [FuzzTarget] =
+    [
+      card(.ndef, more: ["00A4000C02E104", "00D67F0003010203", "00B07F00000000", "10D6000001AA", "00C0000000"]),
+      card(.transit, more: ["80E2800003C10100"]),
+      card(
+        .badge,
+        more: [
+          "0020008008313233343536FFFF", "0024008010313233343536FFFF363534333231FFFF", "00CB3FFF035C017E00",
+          "002C0080103132333435363738313233343536FFFF", "", "00A4040005A000000308", "02", "0047009A05AC03800111",
+          "00DB3FFF085C035FC109530100", "0087039B047C028000", "80E28000039A0111",
+        ]),
+    ] + Pairing.payments.map { card($0, more: ["80CA9F3600", "00B2010C00", "80AE400000", "80E2800003C10100"]) }
 
   /// An empty frame starts a new activation, and a frame of one byte is one of these.
   private enum Step: UInt8 {

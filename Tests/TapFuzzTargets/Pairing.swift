@@ -27,6 +27,19 @@ struct Pairing: Sendable {
     }
   }
 
+  static let payments: [Pairing] = ["pay-k3-online", "pay-k3-fdda", "pay-k2-cda"].map { card in
+    Pairing(card: card) { keyRing in
+      { reader in
+        // With a fixed number and date, a recorded signature still verifies, and the checks behind it are reached.
+        var terminal = PaymentTerminal(keyRing: keyRing)
+        (terminal.unpredictableNumber, terminal.date) = ([1, 2, 3, 4], today)
+        _ = try reader.tap { try terminal.pay(1000, on: $0) }
+      }
+    }
+  }
+
+  private static let today: Date = Date()
+
   /// The frames of one real tap.
   func record(on runtime: AppletRuntime, keyRing: any KeyRing) throws -> [Exchange] {
     let reader = InMemoryReader(runtime: runtime)

@@ -2,7 +2,7 @@ import TapLoopback
 
 /// Our readers, facing a card that answers whatever the input says.
 extension FuzzTarget {
-  static let readers: [FuzzTarget] = [reader("readers", [.ndef, .badge, .transit])]
+  static let readers: [FuzzTarget] = [reader("pos", Pairing.payments), reader("readers", [.ndef, .badge, .transit])]
 
   /// The first frame picks the reader. It may refuse the card, but must end.
   private static func reader(_ name: String, _ pairings: [Pairing]) -> FuzzTarget {
@@ -25,6 +25,7 @@ extension FuzzTarget {
 
 private final class ReplayedCard: CardReader {
   private var answers: ArraySlice<[UInt8]>
+  private var mask: CardDataMask = CardDataMask()
   private(set) var unanswered: Int = 0
 
   init(answers: ArraySlice<[UInt8]>) { self.answers = answers }
@@ -32,9 +33,13 @@ private final class ReplayedCard: CardReader {
   func connect() {}
 
   func transmit(_ frame: [UInt8]) throws -> [UInt8] {
-    if let answer = answers.popFirst() { return answer }
-    unanswered += 1
-    throw ReaderError.cardLeft
+    guard let answer = answers.popFirst() else {
+      unanswered += 1
+      throw ReaderError.cardLeft
+    }
+    // `tap pay` shows every answer to the mask.
+    if let response = ResponseAPDU(bytes: answer) { _ = mask.data(of: response, to: frame) }
+    return answer
   }
 
   func disconnect() {}

@@ -6,7 +6,8 @@ import TapTestSupport
 /// Kills a stored card at seeded moments, during its start and during taps, and checks what it remembers.
 final class KillSoak {
   private static let profile: String = """
-    { "format": 1, "applets": [{ "type": "ndef" }, { "type": "payment", "kernel": 3 }] }
+    { "format": 1, "applets": [
+      { "type": "ndef" }, { "type": "payment", "kernel": 3, "offlineAuthentication": false } ] }
     """
 
   private let binary: String
