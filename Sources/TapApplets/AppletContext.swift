@@ -37,8 +37,8 @@ public final class AppletContext {
   /// Keys shared between cards, such as a test CA's. Reading one may block, so do it during installation.
   public var keyRing: any KeyRing { card.environment.keyRing }
 
-  /// Every applet on the card, this one included.
-  public var applets: [any Applet] { card.contexts.map(\.applet) }
+  /// Every applet on the card that the present user may reach, this one included.
+  public var applets: [any Applet] { card.contexts.map(\.applet).filter { !card.access.hidden.contains($0.aid) } }
 
   /// Sends `data` to the host as a connectivity event, if the command's changes are committed.
   public func notifyHost(_ data: [UInt8]) { card.effects.notices.append((applet.aid, data)) }

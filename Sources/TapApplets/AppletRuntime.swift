@@ -58,7 +58,7 @@ package final class AppletRuntime: @unchecked Sendable {
 
   /// Answers `frame` with `status` and shows it to no applet.
   package func refuse(_ frame: [UInt8], with status: StatusWord) -> Outcome {
-    forgetPartialExchange()
+    defer { forgetPartialExchange() }
     return outcome(.status(status), secrets: secrets(in: frame, parsedAs: CommandAPDU(bytes: frame)))
   }
 
@@ -94,6 +94,8 @@ package final class AppletRuntime: @unchecked Sendable {
       command ?? CommandAPDU(cla: frame[0], ins: frame[1], p1: frame[2], p2: frame[3], data: Array(frame.dropFirst(5)))
     if isChainable(asked) { asked.cla &= ~CommandChain.moreFollows }
     secrets.formUnion(applet.secrets(in: asked))
+    // What makes a command secret may stand in its first piece alone.
+    if let start = chain.joined { secrets.formUnion(applet.secrets(in: start)) }
     return secrets
   }
 

@@ -8,7 +8,8 @@ struct CommandChain {
   /// The class bit that says that another piece follows.
   static var moreFollows: UInt8 { 0x10 }
 
-  private var joined: CommandAPDU?
+  /// The pieces so far, as one command.
+  private(set) var joined: CommandAPDU?
 
   mutating func add(_ piece: CommandAPDU, isChainable: Bool) -> Step {
     let isLast = !isChainable || piece.cla & Self.moreFollows == 0

@@ -54,25 +54,26 @@ extension Array where Element == UInt8 {
 
 extension Sequence where Element == UInt8 {
   /// The bytes as upper-case hex without spaces.
-  public var hex: String { hex(separator: nil) }
+  public var hex: String { hexText(of: Array(self), separator: nil) }
 
   /// The bytes as upper-case hex with a space between each two.
-  package var spacedHex: String { hex(separator: UInt8(ascii: " ")) }
+  package var spacedHex: String { hexText(of: Array(self), separator: UInt8(ascii: " ")) }
 
   /// The bytes as an unsigned number, the most significant first. Only the last eight count.
   public var bigEndianValue: Int { reduce(0) { $0 &<< 8 | Int($1) } }
+}
 
-  private func hex(separator: UInt8?) -> String {
-    func digit(_ value: UInt8) -> UInt8 { value + (value < 10 ? UInt8(ascii: "0") : UInt8(ascii: "A") - 10) }
-    var text: [UInt8] = []
-    text.reserveCapacity(underestimatedCount * 3)
-    for byte in self {
-      if let separator, !text.isEmpty { text.append(separator) }
-      text.append(digit(byte >> 4))
-      text.append(digit(byte & 0x0F))
-    }
-    return String(decoding: text, as: UTF8.self)
+/// It takes an array, since code for any sequence is ten times slower from another module.
+private func hexText(of bytes: [UInt8], separator: UInt8?) -> String {
+  func digit(_ value: UInt8) -> UInt8 { value + (value < 10 ? UInt8(ascii: "0") : UInt8(ascii: "A") - 10) }
+  var text: [UInt8] = []
+  text.reserveCapacity(bytes.count * 3)
+  for byte in bytes {
+    if let separator, !text.isEmpty { text.append(separator) }
+    text.append(digit(byte >> 4))
+    text.append(digit(byte & 0x0F))
   }
+  return String(decoding: text, as: UTF8.self)
 }
 
 extension Unicode.Scalar {

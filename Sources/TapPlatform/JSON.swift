@@ -9,67 +9,69 @@ package enum JSON: Sendable {
   case object([(key: String, value: JSON)])
 
   /// The value on one line.
-  package var line: String {
-    var text = ""
-    write(to: &text, indent: nil)
-    return text
-  }
+  package var line: String { text(indent: nil) }
 
   /// The value over several lines, indented.
-  package var indented: String {
-    var text = ""
-    write(to: &text, indent: "\n")
-    return text
-  }
+  package var indented: String { text(indent: "\n") }
 
-  private func write(to text: inout String, indent: String?) {
-    switch self {
-    case .null: text += "null"
-    case .bool(let value): text += String(value)
-    case .integer(let value): text += String(value)
-    case .number(let value): text += value.isFinite ? String(value) : "null"
-    case .string(let value): Self.quote(value, to: &text)
-    case .array(let values): Self.write(values.map { (nil, $0) }, between: ("[", "]"), to: &text, indent: indent)
+  private func text(indent: String?) -> String {
+    var writer = Writer()
+    writer.utf8.reserveCapacity(256)
+    writer.write(self, indent: indent)
+    return String(decoding: writer.utf8, as: UTF8.self)
+  }
+}
+
+private struct Writer {
+  var utf8: [UInt8] = []
+
+  mutating func write(_ json: JSON, indent: String?) {
+    switch json {
+    case .null: put("null")
+    case .bool(let value): put(String(value))
+    case .integer(let value): put(String(value))
+    case .number(let value): put(value.isFinite ? String(value) : "null")
+    case .string(let value): quote(value)
+    case .array(let values): write(values, between: ("[", "]"), indent: indent) { $0.write($1, indent: $2) }
     case .object(let members):
-      Self.write(members.map { ($0.key, $0.value) }, between: ("{", "}"), to: &text, indent: indent)
+      write(members, between: ("{", "}"), indent: indent) { writer, member, inner in
+        writer.quote(member.key)
+        writer.put(indent == nil ? ":" : ": ")
+        writer.write(member.value, indent: inner)
+      }
     }
   }
 
-  private static func write(
-    _ members: [(key: String?, value: JSON)], between brackets: (String, String), to text: inout String, indent: String?
+  private mutating func write<Member>(
+    _ members: [Member], between brackets: (String, String), indent: String?,
+    _ writeMember: (inout Writer, Member, _ indent: String?) -> Void
   ) {
     let inner = indent.map { $0 + "  " }
-    text += brackets.0
+    put(brackets.0)
     for (position, member) in members.enumerated() {
-      if position > 0 { text += "," }
-      if let inner { text += inner }
-      if let key = member.key {
-        quote(key, to: &text)
-        text += indent == nil ? ":" : ": "
-      }
-      member.value.write(to: &text, indent: inner)
+      if position > 0 { put(",") }
+      if let inner { put(inner) }
+      writeMember(&self, member, inner)
     }
-    if let indent, !members.isEmpty { text += indent }
-    text += brackets.1
+    if let indent, !members.isEmpty { put(indent) }
+    put(brackets.1)
   }
 
-  private static func quote(_ value: String, to text: inout String) {
-    text += "\""
-    if value.utf8.allSatisfy({ (0x20..<0x7F).contains($0) && $0 != 0x22 && $0 != 0x5C }) {
-      text += value
-    } else {
-      for scalar in value.unicodeScalars {
-        switch scalar.value {
-        case 0x22, 0x5C: text += "\\" + String(scalar)
-        case 0x0A: text += "\\n"
-        case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069:
-          text += "\\u" + String(0x10000 + scalar.value, radix: 16).dropFirst()
-        default: text.unicodeScalars.append(scalar)
-        }
+  private mutating func quote(_ value: String) {
+    put("\"")
+    for scalar in value.unicodeScalars {
+      switch scalar {
+      case "\"", "\\": put("\\" + String(scalar))
+      case " "..."~": utf8.append(UInt8(ascii: scalar))
+      case "\n": put("\\n")
+      case _ where scalar.steersTerminals: put("\\u" + String(0x10000 + scalar.value, radix: 16).dropFirst())
+      default: utf8 += scalar.utf8
       }
     }
-    text += "\""
+    put("\"")
   }
+
+  private mutating func put(_ text: String) { for byte in text.utf8 { utf8.append(byte) } }
 }
 
 extension JSON: ExpressibleByDictionaryLiteral, ExpressibleByStringLiteral {

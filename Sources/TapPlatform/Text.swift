@@ -3,9 +3,10 @@ extension StringProtocol {
   package var escapedForTerminal: String {
     var escaped = ""
     for scalar in unicodeScalars {
-      switch scalar.value {
-      case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069: escaped += scalar.escaped(asASCII: true)
-      default: escaped.unicodeScalars.append(scalar)
+      if scalar.steersTerminals {
+        escaped += scalar.escaped(asASCII: true)
+      } else {
+        escaped.unicodeScalars.append(scalar)
       }
     }
     return escaped
@@ -26,6 +27,16 @@ extension StringProtocol {
       )
     }
     return ranked.filter { $0.distance <= Swift.max(2, typed.count / 3) }.min { $0.distance < $1.distance }?.name
+  }
+}
+
+extension Unicode.Scalar {
+  /// Whether it is a control character, a line break, or one that changes the direction of text.
+  var steersTerminals: Bool {
+    switch value {
+    case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069: true
+    default: false
+    }
   }
 }
 

@@ -19,7 +19,7 @@ struct TestApplet: Applet {
   func process(_ command: CommandAPDU, context: AppletContext) throws -> ResponseAPDU {
     try onProcess(command, context)
   }
-  func secrets(in command: CommandAPDU) -> Secrets { command.ins == 0x77 ? secrets : [] }
+  func secrets(in command: CommandAPDU) -> Secrets { command.data.first == 0xAA ? secrets : [] }
 
   static func answering(_ onProcess: @escaping @Sendable (CommandAPDU, AppletContext) throws -> ResponseAPDU)
     -> TestApplet

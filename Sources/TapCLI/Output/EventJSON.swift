@@ -1,5 +1,3 @@
-import FoundationEssentials
-import Glibc
 import TapEngine
 import TapPlatform
 
@@ -42,36 +40,5 @@ extension Exchange {
     ]
     if !masked.isEmpty { fields.append(("masked", .bool(true))) }
     return fields
-  }
-}
-
-extension Date {
-  /// The time in UTC with microseconds, such as `2026-12-25T09:30:00.000123Z`.
-  var rfc3339: String {
-    let (parts, micros) = parts(gmtime_r)
-    let day = [
-      (parts.tm_year + 1900).zeroPadded(to: 4), (parts.tm_mon + 1).zeroPadded(to: 2), parts.tm_mday.zeroPadded(to: 2),
-    ]
-    return "\(day.joined(separator: "-"))T\(Self.clockTime(parts)).\(micros.zeroPadded(to: 6))Z"
-  }
-
-  /// The local time of day with milliseconds.
-  var timeOfDay: String {
-    let (parts, micros) = parts(localtime_r)
-    return "\(Self.clockTime(parts)).\((micros / 1000).zeroPadded(to: 3))"
-  }
-
-  private static func clockTime(_ parts: tm) -> String {
-    [parts.tm_hour, parts.tm_min, parts.tm_sec].map { $0.zeroPadded(to: 2) }.joined(separator: ":")
-  }
-
-  private func parts(_ split: (UnsafePointer<time_t>, UnsafeMutablePointer<tm>) -> UnsafeMutablePointer<tm>?) -> (
-    tm, micros: Int
-  ) {
-    var (seconds, micros) = Int((timeIntervalSince1970 * 1_000_000).rounded()).quotientAndRemainder(
-      dividingBy: 1_000_000)
-    var parts = tm()
-    _ = split(&seconds, &parts)
-    return (parts, micros)
   }
 }
