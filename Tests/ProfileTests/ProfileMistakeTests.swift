@@ -73,6 +73,7 @@ import Testing
     (#""faults":[{"command":"*","delayMs":§-1}]"#, "faults[0].delayMs", "from 0 to 3600000"),
     (#""faults":[{"command":"*","status":§6985}]"#, "faults[0].status", "2 bytes of hex in double quotes"),
     (#""faults":[{"command":"*","leave":true,"nth":§0}]"#, "faults[0].nth", "from 1 to"),
+    (#""faults":[{"command":§"00 B0","leave":true}]"#, "faults[0].command", "a closing '*'"),
     (#""identity":{"uid":§"04010203"}"#, "identity.uid", "always sends 08"),
     (
       #""identity":{"historicalBytes":§"\#(String(repeating: "00", count: 49))"}"#, "identity.historicalBytes",

@@ -85,9 +85,13 @@ package struct ProfileValue: Sendable {
     return aid
   }
 
-  /// A pattern such as `80 CA 00 ?? *`.
+  /// A pattern such as `80 CA 00 ?? *`. One that is too short for any command has lost its `*`.
   package func pattern() throws(InputError) -> BytePattern {
-    try readingHex(text(for: "a pattern such as \"80 CA 00 ?? *\""), with: BytePattern.init)
+    let pattern = try readingHex(text(for: "a pattern such as \"80 CA 00 ?? *\""), with: BytePattern.init)
+    guard pattern.allowsRest || pattern.elements.count >= 4 else {
+      throw mistake("expected at least the 4 bytes of a header, or a closing '*' for any rest")
+    }
+    return pattern
   }
 
   /// The value that the text names among `options`.

@@ -34,16 +34,12 @@ extension ScriptedApplet {
 
 extension ScriptedApplet.Rule {
   fileprivate init(_ rule: ProfileObject) throws {
-    let pattern = try rule.required("command")
     self.init(
-      command: try pattern.pattern(), response: try rule.required("response").answer(),
+      command: try rule.required("command").pattern(), response: try rule.required("response").answer(),
       state: try rule["when"]?.text(length: 1...64), nextState: try rule["then"]?.text(length: 1...64),
       notice: try rule["notify"]?.hex(),
       secrets: try rule["secret"]?.choice(["command": .command, "response": .response, "both": [.command, .response]])
         ?? [], summary: try rule["summary"]?.text(length: 1...200))
-    guard command.allowsRest || command.elements.count >= 4 else {
-      throw pattern.mistake("expected at least the 4 bytes of a header, or a closing '*' for any rest")
-    }
   }
 }
 
