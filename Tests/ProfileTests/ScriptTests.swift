@@ -86,6 +86,9 @@ import Testing
     #expect(taps == [1, 2])
   }
 
+  @Test(arguments: ["00A4\n EXIT; # here\n00B0 => 9000", "00A4 => 9000\nnow exit\n00B0 # => 9000"])
+  func exitEndsAScript(text: String) throws { #expect(try APDUScript(text: text).commandCount == 1) }
+
   @Test(
     arguments: [
       ("00 A4 0G", 1, 8, "a hex digit, found 'G'"), ("00 A4 \\\n\n  04 0", 3, 6, "two hex digits"),
@@ -94,6 +97,7 @@ import Testing
       ("00A4 => 90", 1, 8, "ends in its status"), ("00A4 => 9000 |", 1, 15, "ends in its status"),
       ("00A4 => * 00 *", 1, 14, "at most one '*'"), ("00A4 => * 9?", 1, 11, "two hex digits"),
       ("00 ?? 00", 1, 4, "a hex digit"), ("00A4 reset", 1, 6, "a hex digit"), (" , ", 1, 1, "a command of 1 to"),
+      ("00A4\nNow the exit door\n00B0 => 9000", 2, nil, "'exit' alone"),
       ("00A4 \\\n", 1, nil, "more bytes"), ("# nothing\n", nil, nil, "a command in hex"),
     ] as [(String, Int?, Int?, String)])
   func aMistakeIsPlaced(text: String, line: Int?, column: Int?, reason: String) throws {

@@ -17,8 +17,17 @@ struct ScriptSyntax {
 
   static func steps(in text: String, file: String) throws(InputError) -> [APDUScript.Step] {
     var syntax = ScriptSyntax(file: file)
-    for (index, line) in text.unicodeScalars.split(separator: "\n", omittingEmptySubsequences: false).enumerated() {
-      guard try syntax.read(withoutComment(Array(line)), number: index + 1) else { break }
+    let lines = text.unicodeScalars.split(separator: "\n", omittingEmptySubsequences: false).lazy.map {
+      withoutComment(Array($0))
+    }
+    for (index, line) in lines.enumerated() where try !syntax.read(line, number: index + 1) {
+      // A remark that lacks its '#' must not let a script pass with its checks unmade.
+      guard line.count(where: \.properties.isAlphabetic) == "exit".count || !lines[index...].contains(where: hasArrow)
+      else {
+        let reason = "expected 'exit' alone or a comment after '#', found words that would skip the answers after them"
+        throw InputError(file: file, line: index + 1, reason: reason)
+      }
+      break
     }
     if let last = syntax.statement.lines.last {
       throw InputError(file: file, line: last.number, reason: "expected more bytes after the closing '\\', found none")
@@ -35,6 +44,10 @@ struct ScriptSyntax {
     var code = line[..<(line.indices.first { line[$0] == "#" || line[$0...].starts(with: ["/", "/"]) } ?? line.count)]
     while code.last?.properties.isWhitespace == true { code.removeLast() }
     return code
+  }
+
+  private static func hasArrow(_ code: ArraySlice<Unicode.Scalar>) -> Bool {
+    zip(code, code.dropFirst()).contains { $0 == "=" && $1 == ">" }
   }
 
   /// Gives false at `exit`.
