@@ -8,16 +8,18 @@ struct OpenSCTests {
     private let pcscd: PCSCDaemon
     private let card: Subprocess
 
-    init(keys: String) throws {
+    /// The card is the built-in badge, or one with these `keys`.
+    init(keys: String? = nil) throws {
       (tapbridge, pcscd) = try (Tapbridge(), PCSCDaemon())
       let files = tapbridge.directory
       try files.write("root.pem", tapbridge.run(["badge", "root"]).output)
       try files.write("message", "Open the door.")
       try files.write("management.key", Array(repeating: "01:02:03:04:05:06:07:08", count: 3).joined(separator: ":"))
-      let profile = try files.write(
-        "badge.json", #"{ "format": 1, "applets": [{ "type": "badge", "keys": \#(keys) }] }"#)
+      let profile = try keys.map {
+        try files.write("badge.json", #"{ "format": 1, "applets": [{ "type": "badge", "keys": \#($0) }] }"#)
+      }
       card = try pcscd.insert(
-        [Places.tapbridge, "emulate", profile, "--device", "vpcd"], environment: tapbridge.environment)
+        [Places.tapbridge, "emulate", profile ?? "badge", "--device", "vpcd"], environment: tapbridge.environment)
     }
 
     /// Runs a command line, which must succeed, in the folder with the files.
@@ -62,8 +64,8 @@ struct OpenSCTests {
 
   @Test func itUsesTheOtherKeysTheCodesAndTheManagementKey() async throws {
     try await blocking {
-      let desk = try Desk(keys: "{}")
-      #expect(try desk.signAndVerify(id: "02", mechanism: "ECDSA-SHA256") == "Verified OK\n")
+      let desk = try Desk()
+      #expect(try desk.signAndVerify(id: "02", mechanism: "SHA256-RSA-PKCS") == "Verified OK\n")
 
       try desk.fetchKey(id: "03")
       try desk.run("openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out peer.pem")

@@ -7,7 +7,7 @@ import Testing
 struct BadgeCodeTests {
   private let reader: InMemoryReader
 
-  init() throws { reader = try .selecting(.builtIn("badge")) }
+  init() throws { reader = try .selecting(card("badge")) }
 
   @Test func threeWrongPINsBlockItAndThePUKSetsANewOne() throws {
     #expect(try (0..<4).map { _ in try reader.status(of: BadgeCommand.wrongPIN) } == [0x63C2, 0x63C1, 0x63C0, 0x6983])
@@ -62,7 +62,7 @@ struct BadgeCodeTests {
   }
 
   @Test func theVerificationOutlivesAReselectionButNoOtherAppletAndNoTap() throws {
-    let reader = try InMemoryReader.selecting(Card(merging: [.builtIn("badge"), .builtIn("transit")]))
+    let reader = try InMemoryReader.selecting(Card(merging: [card("badge"), .builtIn("transit")]))
     _ = try reader.send(BadgeCommand.rightPIN)
     _ = try reader.send("00 A4 04 00 05 A000000308")
     _ = try reader.send("00 A4 04 00 05 F0FFFFFFFF")

@@ -13,8 +13,9 @@ struct BadgeDataTests {
   )
 
   @Test func itNamesItselfAndHasTheStandardsContainers() throws {
-    let reader = try InMemoryReader.selecting(.builtIn("badge"))
-    #expect(try reader.send("00 A4 04 00 05 A000000308").bytes.hex == "61114F0600001000010079074F05A0000003089000")
+    let reader = try InMemoryReader.selecting(card("badge"))
+    let properties = bytes("61 16 4F0B A000000308000010000100 79 07 4F05 A000000308")
+    #expect(try reader.send("00 A4 04 00 05 A000000308") == .success(properties))
     #expect(try reader.getData("7E").data.hex == "7E124F0BA0000003080000100001005F2F024000")
     let capabilities = try TLV.parse(reader.object("5FC107"), nested: false)
     #expect(capabilities.map(\.tag) == Array(0xF0...0xF7) + Array(0xFA...0xFE))
@@ -35,7 +36,7 @@ struct BadgeDataTests {
   @Test func aBadgeLastsFiveYearsAndHasAGUIDOfItsOwn() throws {
     let chuids = try (0..<2).map { _ in
       let clock = ManualClock(date: try Date("2030-06-15T12:00:00Z", strategy: .iso8601))
-      let reader = try InMemoryReader(card: .builtIn("badge"), clock: clock)
+      let reader = try InMemoryReader(card: card("badge"), clock: clock)
       try reader.tapAgain(PIV.aid)
       return try #require(CHUID.decode(reader.object("5FC102"))).chuid
     }
@@ -120,6 +121,9 @@ struct BadgeDataTests {
       #""keys": { "9A": { "privateKey": "-----BEGIN X-----" } }"#: "privateKey: could not read",
       #""keys": { "9A": { "privateKey": \#(small) } }"#: "expected a P-256 or RSA-2048 key",
       #""keys": { "9A": { "privateKey": \#(key), "certificate": \#(root) } }"#: "found one for another key",
+      #""keys": { "9a": "none", "9A": "p256" }"#: #"keys.9A: expected the key "9A" once"#,
+      #""objects": { "7e": "", "0x7E": "" }"#: #"expected the key "7E" once"#,
+      #""keys": { "door": "p256" }"#: "expected the slot",
       #""objects": { "1234": "00" }"#: "expected the tag of a PIV data object",
     ]
     for (settings, text) in mistakes {
@@ -129,7 +133,7 @@ struct BadgeDataTests {
   }
 
   @Test func putDataWritesRemovesAndBoundsObjects() throws {
-    let reader = try InMemoryReader.selecting(.builtIn("badge"))
+    let reader = try InMemoryReader.selecting(card("badge"))
     try reader.becomeAdministrator()
     let largest = [UInt8](repeating: 0xAB, count: 16_384)
     #expect(try reader.putData("5FC10D", largest) == 0x9000)

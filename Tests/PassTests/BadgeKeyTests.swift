@@ -9,7 +9,7 @@ struct BadgeKeyTests {
   private let reader: InMemoryReader
   private let hash: [UInt8] = Array(1...32)
 
-  init() throws { reader = try .selecting(.builtIn("badge")) }
+  init() throws { reader = try .selecting(card("badge")) }
 
   private func publicKey(_ tag: String) throws -> P256PublicKey {
     guard case .p256(let key) = try reader.certificate(tag).publicKey() else { throw TestFailure("no P-256 key") }
@@ -113,7 +113,7 @@ struct BadgeKeyTests {
 
   @Test func aGeneratedKeyReplacesTheOldOne() async throws {
     try await blocking {
-      let reader = try InMemoryReader.selecting(.builtIn("badge"))
+      let reader = try InMemoryReader.selecting(card("badge"))
       try reader.becomeAdministrator()
       #expect(try reader.status(of: "00 47 00 9E 05 AC03800114 00") == 0x6A80)
       #expect(try reader.status(of: "00 47 00 9B 05 AC03800111 00") == 0x6A86)

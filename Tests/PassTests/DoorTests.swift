@@ -17,7 +17,7 @@ struct DoorTests {
 
   /// A badge on which an administrator has done `change`.
   private func badge(after change: (InMemoryReader) throws -> StatusWord) throws -> InMemoryReader {
-    let reader = try InMemoryReader.selecting(.builtIn("badge"))
+    let reader = try InMemoryReader.selecting(card("badge"))
     try reader.becomeAdministrator()
     try #require(try change(reader) == .success)
     return reader
@@ -39,7 +39,7 @@ struct DoorTests {
   }
 
   @Test func itRefusesABadgeOfAnotherRoot() throws {
-    let reader = try InMemoryReader(card: .builtIn("badge"), keyRing: InMemoryKeyRing())
+    let reader = try InMemoryReader(card: card("badge"), keyRing: InMemoryKeyRing())
     #expect(refusal(of: reader).contains("signer is not trusted"))
   }
 
@@ -60,7 +60,7 @@ struct DoorTests {
   }
 
   @Test func itRefusesACHUIDThatAnotherBadgeWasGiven() throws {
-    let other = try InMemoryReader.selecting(.builtIn("badge")).object("5FC102")
+    let other = try InMemoryReader.selecting(card("badge")).object("5FC102")
     #expect(refusal(of: try badge { try $0.putData("5FC102", other) }).contains("belongs to another card"))
   }
 
@@ -81,7 +81,7 @@ struct DoorTests {
   @Test func itRefusesACertificateForAnotherPurposeOrFromAnotherRoot() throws {
     let swapped = try badge { try $0.putData("5FC101", $0.object("5FC105")) }
     #expect(refusal(of: swapped).contains("lacks the extended key usage 2.16.840.1.101.3.6.8"))
-    let foreign = try InMemoryReader(card: .builtIn("badge"), keyRing: InMemoryKeyRing())
+    let foreign = try InMemoryReader(card: card("badge"), keyRing: InMemoryKeyRing())
     try foreign.tapAgain(PIV.aid)
     let reader = try badge { try $0.putData("5FC101", foreign.object("5FC101")) }
     #expect(refusal(of: reader).contains("certificate is not acceptable: unable to get local issuer"))
@@ -106,7 +106,7 @@ struct DoorTests {
   }
 
   @Test func damagedAnswersNeverCrashItOrPassAsAnotherCard() throws {
-    let badge = try InMemoryReader(card: .builtIn("badge"))
+    let badge = try InMemoryReader(card: card("badge"))
     let honest = MeddlingReader(badge)
     let admission = try honest.tap { try door.admit($0, at: Date()) }
     var random = SeededGenerator(seed: 201)

@@ -23,7 +23,7 @@ struct StoredFormatTests {
 
   @Test func theBadgeAndItsRootKeepTheirLayout() throws {
     let keyRing = InMemoryKeyRing()
-    let runtime = try AppletRuntime(.builtIn("badge"), environment: CardEnvironment(keyRing: keyRing))
+    let runtime = try AppletRuntime(card("badge"), environment: CardEnvironment(keyRing: keyRing))
     let memory = try #require(runtime.image["A000000308000010000100"])
     #expect(
       memory.keys.sorted() == [

@@ -31,8 +31,8 @@ struct BadgeApplet: Applet {
   func select(_ command: CommandAPDU, context: AppletContext) -> ResponseAPDU {
     // Selecting the badge again keeps what has been proven to it (part 2, 3.1.1), and OpenSC does so before it signs.
     if !context.isReselection { context.clearedOnReset[BadgeSecurity.self] = nil }
-    let authority = TLV(0x79, children: [TLV(0x4F, aid.rid)])
-    return .success(TLV(0x61, children: [TLV(0x4F, Array(aid.bytes.dropFirst(5))), authority]).bytes)
+    // The same clause asks for the complete AID here, although some cards leave out its RID.
+    return .success(TLV(0x61, children: [TLV(0x4F, aid.bytes), TLV(0x79, children: [TLV(0x4F, aid.rid)])]).bytes)
   }
 
   func process(_ command: CommandAPDU, context: AppletContext) throws -> ResponseAPDU {

@@ -15,7 +15,7 @@ extension CardFamily {
     ],
     cards: [
       BuiltInCard(
-        name: "badge", summary: "A PIV card with a signed CHUID, four keys and their certificates; PIN 123456",
+        name: "badge", summary: "A PIV card with a signed CHUID, P-256 and RSA-2048 keys and certificates; PIN 123456",
         configurationUUID: "B3A1E6C4-72D9-4F08-8E35-1C9D5A40F705",
         profileText: """
           {
@@ -36,7 +36,7 @@ extension CardFamily {
                 "managementKeyAlgorithm": "3des",
                 "managementKey": "0102030405060708 0102030405060708 0102030405060708",
                 // Each is "p256", "rsa2048", "none", or { "privateKey": PEM, "certificate": PEM }.
-                "keys": { "9A": "p256", "9C": "p256", "9D": "p256", "9E": "p256" },
+                "keys": { "9A": "p256", "9C": "rsa2048", "9D": "p256", "9E": "p256" },
                 // With true, a reader gets only the CHUID, the discovery object, and key 9E with its certificate.
                 "contactlessRestrictions": false
               }
@@ -71,13 +71,13 @@ extension BadgeIssuance {
     managementKey = ManagementKey(
       algorithm: algorithm, value: try profile["managementKey"]?.hex(count: algorithm.keyLength) ?? algorithm.defaultKey
     )
-    for (name, value) in try profile["keys"]?.members() ?? [] {
-      guard let reference = try? [UInt8](hex: name), reference.count == 1, let slot = PIV.Slot(rawValue: reference[0])
+    for (reference, value) in try profile["keys"]?.membersByHex() ?? [] {
+      guard reference.count == 1, let slot = PIV.Slot(rawValue: reference[0])
       else { throw value.mistake("expected the slot \"9A\", \"9C\", \"9D\" or \"9E\" as this value's key") }
       keys[slot] = try value.keySource()
     }
-    for (name, value) in try profile["objects"]?.members() ?? [] {
-      guard let object = (try? [UInt8](hex: name)).flatMap(PIV.DataObject.init(tagBytes:)) else {
+    for (tag, value) in try profile["objects"]?.membersByHex() ?? [] {
+      guard let object = PIV.DataObject(tagBytes: tag) else {
         throw value.mistake("expected the tag of a PIV data object, such as \"5FC109\", as this value's key")
       }
       objects[object] = try value.hex(count: 0...PIV.DataObject.largestValue)
@@ -86,6 +86,18 @@ extension BadgeIssuance {
 }
 
 extension ProfileValue {
+  /// The members of an object whose keys are hex, none twice in any spelling. A key that is not hex is given as empty.
+  fileprivate func membersByHex() throws -> [(key: [UInt8], value: ProfileValue)] {
+    var seen: Set<[UInt8]> = []
+    return try members().map { name, value in
+      guard let key = try? [UInt8](hex: name) else { return ([], value) }
+      guard seen.insert(key).inserted else {
+        throw value.mistake("expected the key \"\(key.hex)\" once, found it twice")
+      }
+      return (key, value)
+    }
+  }
+
   fileprivate func fascn() throws -> FASCN {
     if let bytes = try? hex(count: 25) { return FASCN(bytes: bytes) }
     guard let digits = try? digits(count: 32...32) else {

@@ -53,7 +53,7 @@ struct BadgeIssuance: Sendable {
     for (object, value) in objects { memory[object] = value }
   }
 
-  /// The card capability container (SP 800-73-4, part 1, table 8): a Java card with the PIV data model, number 10.
+  /// The card capability container (SP 800-73-4, part 1, 3.1.1): a Java card with the PIV data model, number 10.
   private static func capabilities(cardIdentifier: [UInt8]) -> [UInt8] {
     let fields = [
       TLV(0xF0, [0xA0, 0x00, 0x00, 0x01, 0x16, 0xFF, 0x02] + cardIdentifier), TLV(0xF1, [0x21]), TLV(0xF2, [0x21]),

@@ -44,7 +44,7 @@ package enum PIV {
     }
   }
 
-  /// One of the data objects in part 1, table 3, or in the range that Yubico's tools keep for their own.
+  /// One of the data objects of part 1, or in the range that Yubico's tools keep for their own.
   package struct DataObject: Hashable, Sendable {
     package static var chuid: DataObject { DataObject(known: 0x5F_C102) }
     static var capabilities: DataObject { DataObject(known: 0x5F_C107) }
@@ -93,7 +93,7 @@ package enum PIV {
     }
   }
 
-  /// The object identifiers of FIPS 201, appendix B, which all lie under 2.16.840.1.101.3.6.
+  /// The object identifiers of FIPS 201, which all lie under 2.16.840.1.101.3.6.
   package enum Identifier: UInt8 {
     case chuidContent = 1
     case signerName = 5

@@ -1,7 +1,7 @@
 import TapApplets
 import TapCrypto
 
-/// PUT KEY and DELETE, which change the key sets (Card Specification, 11.8 and 11.2).
+/// PUT KEY (Card Specification, 11.8) and DELETE, which change the key sets.
 struct KeyCommands {
   static var mostKeySets: Int { 8 }
 

@@ -1,6 +1,6 @@
 import TapApplets
 
-/// Where the STORE DATA commands of one secure channel go (Card Specification, 7.3.3 and 11.11).
+/// Where the STORE DATA commands of one secure channel go (Card Specification, 11.11).
 struct Personalization: Sendable {
   private var target: AID?
   private var nextBlock: Int = 0
