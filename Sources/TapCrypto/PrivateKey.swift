@@ -28,13 +28,10 @@ import CTapCrypto
   /// Reads the first private key in PEM text: PKCS#8, or the older RSA and EC forms. It must not be encrypted.
   public init(pem text: String) throws(CryptoError) {
     let action = "read an unencrypted private key in PEM form"
-    let bytes = Array(text.utf8)
-    let count = try intCount(of: bytes)
-    let stream = try require(BIO_new(BIO_s_mem()), to: action)
-    defer { BIO_free(stream) }
-    try check(BIO_write(stream, bytes, count), to: action)
+    let stream = try MemoryStream(Array(text.utf8))
+    defer { withExtendedLifetime(stream) {} }
     // Without a callback that refuses, libcrypto would ask for a pass phrase on the terminal.
-    let key = try require(PEM_read_bio_PrivateKey(stream, nil, { _, _, _, _ in -1 }, nil), to: action)
+    let key = try require(PEM_read_bio_PrivateKey(stream.pointer, nil, { _, _, _, _ in -1 }, nil), to: action)
     try self.init(KeyHandle(owning: key))
   }
 
