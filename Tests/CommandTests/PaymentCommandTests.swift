@@ -36,6 +36,7 @@ import Testing
         ["--last-counter", "3"],
       ])
     #expect(results.map(\.status) == [0, 0, 1])
+    #expect(!results[0].output.contains("masked"))
     let keys = [
       "approved", "reason", "outcome", "amount", "currency", "pan", "counter", "cryptogramType", "cvm",
       "authentication",
@@ -72,6 +73,9 @@ import Testing
       profile, on: tapbridge, [["--verbose", "--show-secrets", "--pcap", capture], ["--json"]])
     #expect(results.map(\.status) == [0, 0])
     #expect(results.allSatisfy { $0.output.contains("************0119") })
+    // The directory and the application's name need no masking, and what follows does.
+    let masked = try results[1].events("apdu").map { $0["masked"] }
+    #expect(masked.prefix(2) == [nil, nil] && masked.suffix(5) == Array(repeating: "true", count: 5))
     let outputs =
       try results.map { ($0.output + $0.errors).filter { !$0.isWhitespace } } + [
         Files.read(capture, limit: 1 << 20).hex

@@ -8,7 +8,7 @@ public struct Exchange: Equatable, Sendable {
   public private(set) var response: ResponseAPDU
   /// How long the answer took.
   public let duration: Duration
-  /// The parts whose bytes were replaced by zeros, because they hold a PIN or a key.
+  /// The parts in which bytes were replaced by zeros, because they hold a PIN, a key or somebody's account.
   public private(set) var masked: Secrets = []
 
   private let secrets: Secrets
@@ -29,6 +29,15 @@ public struct Exchange: Equatable, Sendable {
     guard let parsed = CommandAPDU(bytes: command) else { return min(5, command.count)..<command.count }
     let start = parsed.data.isEmpty ? 4 : parsed.isExtended ? 7 : 5
     return start..<start + parsed.data.count
+  }
+
+  /// The exchange with `data` for its answer's, in which the publisher has blanked what no subscriber may see.
+  package func showing(_ data: [UInt8]) -> Exchange {
+    guard data != response.data else { return self }
+    var exchange = self
+    exchange.response.data = data
+    exchange.masked.insert(.response)
+    return exchange
   }
 
   /// The exchange with its secrets blanked. Headers, lengths and the status stay, so that it still decodes.

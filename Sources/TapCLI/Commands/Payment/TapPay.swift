@@ -20,7 +20,7 @@ extension Command {
     let (terminal, amount) = try PaymentOptions.purchase(from: arguments)
     var mask = CardDataMask()
     try ReaderSession.run(arguments) { command, response in
-      ResponseAPDU(data: mask.data(of: response, to: command), status: response.status)
+      mask.data(of: response, to: command)
     } flow: { reader in
       ReaderReport(try reader.tap { try terminal.pay(amount, on: $0) })
     }

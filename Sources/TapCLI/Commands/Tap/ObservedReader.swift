@@ -33,10 +33,9 @@ final class ObservedReader: CardReader {
     let duration = SystemClock().now - start
     guard let response = ResponseAPDU(bytes: answer) else { return answer }
     apdus? += 1
-    let secrets = Secrets(instructionOf: frame)
-    bus.publish(
-      .apdu(
-        Exchange(command: frame, response: redact(frame, response), duration: duration, secrets: secrets, applet: nil)))
+    let exchange = Exchange(
+      command: frame, response: response, duration: duration, secrets: Secrets(instructionOf: frame), applet: nil)
+    bus.publish(.apdu(exchange.showing(redact(frame, response))))
     return answer
   }
 

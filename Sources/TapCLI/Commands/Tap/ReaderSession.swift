@@ -4,8 +4,8 @@ import TapPlatform
 
 /// What every `tap` command shares: the reader, its events, and the exit status.
 enum ReaderSession {
-  /// Changes an answer before any output sees it, as to mask a card number. The flow still gets the real one.
-  typealias Redaction = (_ command: [UInt8], _ response: ResponseAPDU) -> ResponseAPDU
+  /// Gives an answer's data as outputs may see it, as with a card number masked. The flow still gets the real one.
+  typealias Redaction = (_ command: [UInt8], _ response: ResponseAPDU) -> [UInt8]
 
   static let options: [Option] = [reader, patience] + EventOutput.options
 
@@ -17,7 +17,7 @@ enum ReaderSession {
 
   /// Opens the reader and runs `flow`, which connects and disconnects by itself. Exits 1 unless it succeeds.
   static func run(
-    _ arguments: Arguments, redact: @escaping Redaction = { $1 }, flow: (any CardReader) throws -> ReaderReport
+    _ arguments: Arguments, redact: @escaping Redaction = { $1.data }, flow: (any CardReader) throws -> ReaderReport
   ) throws {
     let connstring = arguments.text(reader)
     if let connstring, connstring == "virtual" || connstring.hasPrefix("vpcd") {
