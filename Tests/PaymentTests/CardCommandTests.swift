@@ -41,6 +41,20 @@ import Testing
     #expect((answer.status == .success ? found.joined(separator: " ") : answer.status.description) == expected)
   }
 
+  /// Kernel 3 declines both unless it has the country and the usage control, and ends the tap if it gets either twice.
+  @Test func everyPathAllowsCashAndCashback() throws {
+    let paths: [(applet: PaymentApplet, amount: Int, isGate: Bool)] = [
+      (.online(.kernel3), 1000, false), (.signing(.kernel3), 1000, false), (.signing(.kernel3), 3000, false),
+      (.signing(.kernel3), 3000, true), (.online(.kernel2), 1000, false),
+    ]
+    for path in paths {
+      let reader = Wiretap(try path.applet.reader())
+      #expect(try reader.pay(path.amount) { $0.authenticatesOnlineRequests = path.isGate }.isApproved)
+      let usage = reader.objects.flatMap(\.children).filter { [0x5F28, 0x9F07].contains($0.tag) }
+      #expect(usage.map(\.value.hex) == ["0840", "FFC0"])
+    }
+  }
+
   @Test func aCardWithoutKeysNeverApprovesOffline() throws {
     #expect(try PaymentApplet.online(.kernel3).selected().answer(Commands.kernel3Options("27000000"))[0x9F27] == "80")
     #expect(try PaymentApplet.online(.kernel3).selected().answer(Commands.kernel3Options("28000000"))[0x9F27] == "00")

@@ -81,6 +81,9 @@ struct Kernel3Card {
     if type == .approve || type == .online && terminal.authenticatesOnlineRequests && applet.keySizes != nil {
       records = try memory.records(for: profile) + [signatureRecord(type, qualifiers: qualifiers, values: values)]
       objects.append(memory.fileLocator(count: records.count))
+    } else if type == .online {
+      // With no record to find these in, a terminal would decline cash and cashback instead of asking the issuer.
+      objects += applet.usageObjects
     }
     memory.transaction = .init(pdolValues: values, profile: profile, records: records, hasCryptogram: true)
     return .success(TLV(0x77, children: objects).bytes)

@@ -56,10 +56,9 @@ struct PaymentPersonalization {
     var objects = [
       TLV(0x5A, try [UInt8](compressing: applet.pan, count: (applet.pan.count + 1) / 2)),
       TLV(0x5F24, expiry.yearFirst + [UInt8](decimal: expiry.lastDay, count: 1)),
-      TLV(0x5F28, [UInt8](decimal: applet.country, count: 2)), TLV(0x9F42, [UInt8](decimal: applet.currency, count: 2)),
-      // Usage control: cash, goods and services, at home and abroad.
-      TLV(0x9F07, [0xFF, 0x00]),
+      TLV(0x9F42, [UInt8](decimal: applet.currency, count: 2)),
     ]
+    objects += applet.usageObjects
     if applet.keySizes != nil { objects.append(TLV(0x9F4A, [0x82])) }
     guard applet.kernel == .kernel2 else { return objects }
     objects += applet.holderObjects(track2: memory.track2) + Kernel2Card.riskObjects(of: applet)
@@ -81,6 +80,9 @@ struct PaymentPersonalization {
 }
 
 extension PaymentApplet {
+  /// The card's home, and its usage control: cash, goods, services and cashback, at home and abroad.
+  var usageObjects: [TLV] { [TLV(0x5F28, [UInt8](decimal: country, count: 2)), TLV(0x9F07, [0xFF, 0xC0])] }
+
   /// Whose card it is. Kernel 2 reads these from a record, and Kernel 3 gets them with the cryptogram.
   func holderObjects(track2: [UInt8]) -> [TLV] {
     [TLV(0x57, track2), TLV(0x5F34, [UInt8](decimal: panSequence, count: 1))]
