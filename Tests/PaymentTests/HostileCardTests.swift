@@ -29,6 +29,18 @@ import Testing
     #expect(try editing(.signing(.kernel3), tag: 0x9F27, to: []).pay().cryptogramType == .tc)
   }
 
+  @Test func kernel3ChoosesTheMethodForACardThatNamesNone() throws {
+    let card = try editing(.online(.kernel3), tag: 0x9F6C, to: [])
+    #expect(try card.pay(9000).verificationMethod == .signature)
+    #expect(try card.pay(9000) { $0.verificationMethods = [.onlinePIN] }.verificationMethod == .onlinePIN)
+    #expect(try card.pay(1000).verificationMethod == nil)
+  }
+
+  @Test func kernel3ApprovesNothingOfflineWithoutAnExpiryDate() throws {
+    let receipt = try editing(.signing(.kernel3), tag: 0x5F24, to: []).pay()
+    #expect(receipt.reason == .missingData && receipt.outcome == .declined)
+  }
+
   @Test func dataThatContradictsItselfIsRefused() throws {
     let sequence = TLV(0x5F34, [0])
     #expect(try editing(.online(.kernel3), tag: 0x5F34, to: [sequence, sequence]).pay().reason == .malformedData)
@@ -54,7 +66,9 @@ import Testing
       try editing(.signing(.kernel3), tag: 0x9F6C, to: [TLV(0x9F6C, [0, 0x80])]).pay().reason == .cardholderNotVerified)
     #expect(try editing(.signing(.kernel3), tag: 0x9F36, to: [TLV(0x9F36, [0, 9])]).pay().reason == .badSignature)
     #expect(try editing(.signing(.kernel2), tag: 0x82, to: [TLV(0x82, [0x1B, 0x80])]).pay().reason == .badCertificate)
-    #expect(try editing(.online(.kernel3), tag: 0x9F27, to: [TLV(0x9F27, [0x40])]).pay().reason == .notAllowed)
+    let approval = [TLV(0x9F27, [0x40]), TLV(0x5F24, bytes("491231"))]
+    let date = try day("2030-01-01")
+    #expect(try editing(.online(.kernel3), tag: 0x9F27, to: approval).pay { $0.date = date }.reason == .notAllowed)
     #expect(try editing(.online(.kernel2), tag: 0x9F07, to: [TLV(0x9F07, [0xC2, 0])]).pay().reason == .notAllowed)
   }
 

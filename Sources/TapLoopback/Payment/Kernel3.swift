@@ -23,8 +23,8 @@ struct Kernel3 {
 
     let qualifiers = try card.optional(0x9F6C, length: 2) ?? [0, 0]
     var goesOnline = type == .arqc || purchase.exceedsFloorLimit
-    if type == .tc, try purchase.today.isAfter(card.expiry()) {
-      guard qualifiers[0] & 0x08 != 0 else { throw Refusal(.declined, .expired, "the card has expired") }
+    if type == .tc, let refusal = try expiryRefusal() {
+      guard qualifiers[0] & 0x08 != 0 else { throw refusal }
       goesOnline = true
     }
     if !goesOnline || terminal.authenticatesOnlineRequests {
@@ -75,6 +75,14 @@ struct Kernel3 {
     try purchase.dialogue.readRecords(into: &purchase.card)
   }
 
+  /// An offline approval needs the expiry in tag 5F24, since no certificate vouches for the one in track 2.
+  private func expiryRefusal() throws -> Refusal? {
+    guard let expiry = try card.optional(0x5F24, length: 3) else {
+      return Refusal(.declined, .missingData, "the card approved offline, but left out tag 5F24 (expiry date)")
+    }
+    return try purchase.today.isAfter(expiry) ? Refusal(.declined, .expired, "the card has expired") : nil
+  }
+
   /// fDDA, version 01.
   private func authenticate(profile: [UInt8], type: Receipt.CryptogramType) throws {
     guard profile[0] & 0x20 != 0 else {
@@ -95,6 +103,11 @@ struct Kernel3 {
   private func verificationMethod(qualifiers: [UInt8], type: Receipt.CryptogramType) throws
     -> PaymentApplet.VerificationMethod?
   {
+    if card[0x9F6C] == nil, purchase.needsVerification {
+      // A card that states no wish leaves the choice to the terminal.
+      guard let method = [.signature, .onlinePIN].first(where: terminal.supports) else { throw Refusal.noCommonMethod }
+      return method
+    }
     if qualifiers[0] & 0x80 != 0, terminal.supports(.onlinePIN) { return .onlinePIN }
     if qualifiers[1] & 0x80 != 0 {
       // The claim counts only if the card signed it, or the issuer will see it.
