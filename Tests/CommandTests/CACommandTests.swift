@@ -45,6 +45,26 @@ import Testing
     }
   }
 
+  @Test func aBackupMadeBeforeAnyBadgeSharesTheBadgeRoot() async throws {
+    try await blocking {
+      let (first, second) = try (Tapbridge(), Tapbridge())
+      #expect(try second.run(["ca", "restore"], input: first.run(["ca", "backup"]).output).status == 0)
+      let root = try first.run(["badge", "root"]).output
+      #expect(root.hasPrefix("-----BEGIN CERTIFICATE-----"))
+      #expect(try second.run(["badge", "root"]).output == root)
+    }
+  }
+
+  @Test func anotherBadgeRootAloneStopsARestore() async throws {
+    try await blocking {
+      let tapbridge = try Tapbridge()
+      let root = try tapbridge.run(["badge", "root"]).output
+      let refused = try tapbridge.run(["ca", "restore", Self.firstBackup])
+      #expect(refused.status == 1 && refused.errors.contains("(badge-root)"))
+      #expect(try tapbridge.run(["badge", "root"]).output == root)
+    }
+  }
+
   @Test func restoreReplacesOtherKeysOnlyWhenForced() async throws {
     try await blocking {
       let tapbridge = try Tapbridge()

@@ -33,7 +33,8 @@ public struct TestCA: Sendable {
   ///
   /// - Parameter rid: The only RID to give keys for, or nil for the CA's own two.
   public func publicKeys(rid: [UInt8]? = nil) throws -> [CAPublicKey] {
-    try privateKeys().filter { rid.map(Self.owner) ?? $0.slot.rid == $0.slot.rid }.map {
+    let owners = rid.map { [Self.owner(of: $0)] } ?? Self.rids
+    return try privateKeys().filter { owners.contains($0.slot.rid) }.map {
       try CAPublicKey(rid: rid ?? $0.slot.rid, index: $0.slot.index, key: $0.key.publicKey)
     }
   }

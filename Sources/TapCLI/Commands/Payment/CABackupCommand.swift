@@ -5,21 +5,21 @@ import TapStore
 
 extension Command {
   static let caBackup: Command = Command(
-    name: "ca backup", summary: "Write the test CA's private keys, to share one CA across a team",
+    name: "ca backup", summary: "Write the test CA's and the badge root's private keys, for a team",
     operands: [Operand(name: "FILE", isOptional: true, completion: .file)],
     details: """
       Without FILE, or with '-', it writes to standard output. Whoever has the backup can make cards that your test
-      terminals accept, so only you can read the file. A file that exists is never replaced.
+      terminals and doors accept, so only you can read the file. A file that exists is never replaced.
       """,
     examples: ["tapbridge ca backup team-ca.json"]
   ) { arguments in
-    let text = try CABackup(of: TestCA(keyRing: StoredKeyRing())).text
+    let text = try CABackup(of: StoredKeyRing()).text
     guard let path = arguments.operands.first, path != "-" else {
       Descriptor.standardOutput.keepFromOthers()
       return Console.print(text)
     }
     try writeNewPrivateFile(at: path, text + "\n")
-    Console.print("Wrote the test CA's private keys to \(path.escapedForTerminal).")
+    Console.print("Wrote the private keys of the test CA and the badge root to \(path.escapedForTerminal).")
   }
 
   private static func writeNewPrivateFile(at path: String, _ text: String) throws(CommandFailure) {

@@ -4,7 +4,7 @@ import TapStore
 
 extension Command {
   static let caRestore: Command = Command(
-    name: "ca restore", summary: "Take the test CA from a backup",
+    name: "ca restore", summary: "Take the test CA and the badge root from a backup",
     operands: [Operand(name: "FILE", isOptional: true, completion: .file)],
     details: """
       Without FILE, or with '-', it reads standard input. If the store holds other keys, nothing changes unless you
@@ -19,12 +19,12 @@ extension Command {
       throw CommandFailure(
         .failure,
         "the store holds other keys (\(others)), so nothing was restored.\n"
-          + "Save them with 'tapbridge ca backup FILE' if a terminal or a credential uses them, then add --force.")
+          + "Save them with 'tapbridge ca backup FILE' if a reader or a credential uses them, then add --force.")
     }
-    Console.print("Restored the test CA: \(keys.keys.sorted().joined(separator: ", ")).")
+    Console.print("Restored \(keys.keys.sorted().joined(separator: ", ")).")
     if !others.isEmpty {
       Console.diagnose(
-        "replaced \(others). Load the new keys into your terminals, and provision payment credentials anew")
+        "replaced \(others). Load the new keys into your readers, and provision the cards that they sign anew")
     }
   }
 
