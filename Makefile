@@ -6,6 +6,8 @@ STRICT := -Xswiftc -warnings-as-errors
 RELEASE := -c release --static-swift-stdlib $(STRICT) $(SWIFTFLAGS)
 TAPBRIDGE := .build/release/tapbridge
 SWIFT_FILES := Package.swift Sources Tests Examples
+# Many tests run programs with real timeouts, which hundreds of tests at once would starve.
+export SWT_EXPERIMENTAL_MAXIMUM_PARALLELIZATION_WIDTH ?= 8
 RUN_TESTS := swift test --disable-xctest $(STRICT) $(SWIFTFLAGS)
 
 .PHONY: demo build install test lint unit-test package-test example-test bench fuzz soak sanitize stress package docs

@@ -22,6 +22,8 @@ package final class AppletRuntime: @unchecked Sendable {
   private var selected: AppletContext?
   private var chain: CommandChain = CommandChain()
   private var unread: UnreadResponse?
+  /// Whether the applet itself answered 61xx, and so is the one to answer GET RESPONSE.
+  private var appletOwesData: Bool = false
   private var didSelect: Bool = false
 
   /// Loads `card` from `image`, and installs each applet that the image does not know, which may take seconds.
@@ -101,7 +103,7 @@ package final class AppletRuntime: @unchecked Sendable {
 
   private func forgetPartialExchange() {
     chain = CommandChain()
-    unread = nil
+    (unread, appletOwesData) = (nil, false)
   }
 
   private func isChainable(_ command: CommandAPDU) -> Bool {
@@ -113,13 +115,21 @@ package final class AppletRuntime: @unchecked Sendable {
       forgetPartialExchange()
       return .status(refusal)
     }
-    if piece.ins == 0xC0, !piece.isProprietary || unread != nil { return getResponse(piece, secrets: &secrets) }
+    if piece.ins == 0xC0, unread != nil || !(piece.isProprietary || appletOwesData) {
+      return getResponse(piece, secrets: &secrets)
+    }
     unread = nil
 
     switch chain.add(piece, isChainable: isChainable(piece)) {
     case .answer(let status): return .status(status)
     case .whole(let command):
-      var rest = UnreadResponse(dispatch(command), secrets: secrets)
+      let whole = dispatch(command)
+      appletOwesData = whole.status.sw1 == 0x61
+      // The whole of a chain, or the applet that was just selected, may know of a secret that the frame did not show.
+      if didSelect || command.data.count > piece.data.count, let applet = selected?.applet {
+        secrets.formUnion(applet.secrets(in: command))
+      }
+      var rest = UnreadResponse(whole, secrets: secrets)
       let limits = installed.access.limits
       if let warning = rest.warning(for: command, limits: limits) { installed.effects.warnings.append(warning) }
       let response = rest.takeFirst(for: command, limits: limits)

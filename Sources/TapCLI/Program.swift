@@ -12,6 +12,8 @@ package enum Program {
   }
 
   package static func main() -> Never {
+    // A closed standard stream would give its number to the serial port or the store, and output would go there.
+    for stream: Int32 in 0...2 where fcntl(stream, F_GETFD) < 0 { _ = open("/dev/null", O_RDWR) }
     StopRequests.install()
     do {
       switch try CommandLineParser(commands: commands).parse(Array(CommandLine.arguments.dropFirst())) {

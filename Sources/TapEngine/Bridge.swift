@@ -73,9 +73,14 @@ public final class Bridge: Sendable {
 
   deinit { stop() }
 
-  /// Opens the device, which blocks for a moment, and starts to serve readers. A second call does nothing.
+  /// Opens the device, which blocks for a moment, and starts to serve readers.
+  ///
+  /// A bridge runs once. A later call does nothing, or throws the error that ended it.
   public func start() throws(DeviceError) {
-    guard !completion.withLock({ exchange(&$0.hasStarted, with: true) }) else { return }
+    guard takeFirstTurn() else {
+      if let error = completion.withLock({ $0.outcome?.error }) { throw error }
+      return
+    }
     let link: any CardLink
     do {
       link = try device.open(
@@ -96,7 +101,12 @@ public final class Bridge: Sendable {
   /// Asks the emulation to end, and returns at once. Dropping the bridge does the same.
   public func stop() { stop(reason: .requested) }
 
-  package func stop(reason: Event.StopReason) { control.stop(reason) }
+  package func stop(reason: Event.StopReason) {
+    control.stop(reason)
+    guard takeFirstTurn() else { return }
+    events.publish(.stopped(reason: reason, taps: 0))
+    Self.finish(Outcome(reason: reason, taps: 0, error: nil), completion, endingSubscriptionsOf: ownsBus ? events : nil)
+  }
 
   /// Blocks the thread until the emulation has ended and the device is closed.
   @discardableResult
@@ -114,6 +124,9 @@ public final class Bridge: Sendable {
       }
     }
   }
+
+  /// True for the first of ``start()`` and ``stop()``, which is the one to see to the outcome.
+  private func takeFirstTurn() -> Bool { !completion.withLock { exchange(&$0.hasStarted, with: true) } }
 
   private static func finish(
     _ outcome: Outcome, _ completion: Monitor<Completion>, endingSubscriptionsOf bus: EventBus?

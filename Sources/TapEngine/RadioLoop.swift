@@ -113,8 +113,8 @@ final class RadioLoop {
         return ending.reason
       case .interrupted:
         guard control.stopReason == nil else { return nil }
-        idleReader.start(at: bus.clock.now)
         if let ending = try link.checkReader() { return ending.reason }
+        idleReader.start(at: bus.clock.now)
       }
     }
     return nil

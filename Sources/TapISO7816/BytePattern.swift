@@ -16,8 +16,10 @@ public struct BytePattern: Hashable, Sendable, CustomStringConvertible {
     var start = 0
     while true {
       let end = scalars[start...].firstIndex { $0 == "?" || $0 == "*" } ?? scalars.count
+      let isPrefixed = scalars[start..<end].suffix(2).elementsEqual(["0", "x"]) && end < scalars.count
       do {
-        elements += try [UInt8](hex: String(String.UnicodeScalarView(scalars[start..<end]))).map(Optional.some)
+        elements += try [UInt8](hex: String(String.UnicodeScalarView(scalars[start..<end - (isPrefixed ? 2 : 0)]))).map(
+          Optional.some)
       } catch {
         throw HexError(column: start + error.column, reason: error.reason)
       }

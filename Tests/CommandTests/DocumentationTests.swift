@@ -68,7 +68,8 @@ import Testing
 
   @Test(arguments: pages) func eachLinkLeadsToAFile(page: String) throws {
     let folder = URL(filePath: "\(Places.repository)/\(page)").deletingLastPathComponent().path
-    let afterBrackets = try Self.text(of: page).split(separator: "](").dropFirst()
+    let prose = try Self.text(of: page).split(separator: "```").enumerated().filter { $0.offset.isMultiple(of: 2) }
+    let afterBrackets = prose.flatMap { $0.element.split(separator: "](").dropFirst() }
     for target in afterBrackets.map({ $0.prefix { $0 != ")" && $0 != "#" } }) where !target.contains("://") {
       #expect(FileManager.default.fileExists(atPath: "\(folder)/\(target)"), "\(target)")
     }
@@ -80,7 +81,7 @@ import Testing
 
     let commands = try Self.text(of: "docs/commands.md")
     let names = Program.commands.flatMap { [$0.name] + $0.options.map(\.name) }
-    #expect(Set(names).filter { !commands.contains("`\($0) ") && !commands.contains("`\($0)`") } == [])
+    #expect(Set(names).filter { name in ![" ", "`", "]"].contains { commands.contains(name + $0) } } == [])
 
     let reference = try Self.text(of: "docs/events.md")
     let events = try Self.trimmedLines(Self.text(of: "Tests/Fixtures/events-1.jsonl")).map(JSONEvent.init(line:))

@@ -1,3 +1,4 @@
+import FoundationEssentials
 import Glibc
 import TapLoopback
 import TapPlatform
@@ -125,6 +126,17 @@ import Testing
       pipe.reading.close()
       let result = try card.wait()
       #expect(result.status == 0 && result.errors == "" && bench.cardPort.rate == 115_200)
+    }
+  }
+
+  @Test func aClosedStandardOutputIsNotTakenByTheSerialPort() async throws {
+    try await blocking {
+      let (tapbridge, bench) = try (Tapbridge(), VirtualBench())
+      let command = ["sh", "-c", "exec \"$0\" emulate --device \(bench.cardConnstring) >&-", Places.tapbridge]
+      let card = try Subprocess(command, environment: tapbridge.environment)
+      #expect(bench.cardChip.waitUntilArmed())
+      #expect(try FileManager.default.destinationOfSymbolicLink(atPath: "/proc/\(card.id)/fd/1") == "/dev/null")
+      #expect(try card.stop().status == 0)
     }
   }
 

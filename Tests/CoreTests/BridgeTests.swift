@@ -175,6 +175,16 @@ import Testing
     }
   }
 
+  @Test func aBridgeThatIsStoppedBeforeItsStartEndsAndOpensNothing() async throws {
+    let reader = LoopbackReader()
+    let bridge = try Bridge(card: Card(applets: []), device: reader.device)
+    let events = bridge.events.subscribe()
+    bridge.stop()
+    try bridge.start()
+    #expect(await bridge.outcome.reason == .requested && !reader.hasCard)
+    #expect(await events.reduce(into: []) { $0.append($1.outline) } == ["stopped requested 0"])
+  }
+
   @Test func aSecondBridgeIsRefusedAndADroppedOneLetsGo() async throws {
     try await blocking {
       let reader = LoopbackReader()
@@ -184,6 +194,7 @@ import Testing
       let second = try Bridge(card: Card(applets: []), device: reader.device)
       #expect(#expect(throws: DeviceError.self) { try second.start() }?.code == .busy)
       #expect(second.wait().reason == .error)
+      #expect(throws: DeviceError.self) { try second.start() }
       first = nil
       #expect(try events.outlines(until: "stopped").last == "stopped requested 0")
       #expect(throws: ReaderError.noCard) { try reader.connect() }

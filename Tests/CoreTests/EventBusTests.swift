@@ -71,6 +71,13 @@ import Testing
     #expect(unmasked.exchanges.map(\.command) == [bytes(frame)])
   }
 
+  @Test func anAppletCanMaskTheAnswerToItsOwnSelect() throws {
+    let reader = try activated(TestApplet(aid: "AA 00 00 00 01", secrets: .response, onSelect: { _ in .success([7]) }))
+    let events = reader.events.subscribe()
+    try reader.expect(["00A40400 05 AA00000001": "07 9000"])
+    #expect(events.exchanges.map(\.response.data) == [[0]])
+  }
+
   @Test func whatAnAppletDeclaresIsMaskedThroughChainsAndGetResponse() throws {
     let reader = try activated(TestApplet(secrets: [.command, .response]))
     try reader.expect([selectTest: "9000"])

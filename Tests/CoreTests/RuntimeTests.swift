@@ -121,6 +121,11 @@ import Testing
       ])
   }
 
+  @Test func anAppletThatAnswers61xxItselfGetsTheGetResponse() throws {
+    try activated(TestApplet.answering { command, _ in command.ins == 0xC0 ? .success([7]) : .status(0x6101) })
+      .expect([selectTest: "9000", "00CA0000": "6101", "00C0000001": "07 9000", "00C0000001": "6985"])
+  }
+
   @Test func anExtendedLeGetsTheWholeAnswerAndAShortOne256Bytes() throws {
     let data = [UInt8](repeating: 9, count: 600)
     let reader = try activated(TestApplet.answering { _, _ in .success(data) })

@@ -24,6 +24,7 @@ import Testing
     let pattern = try BytePattern("80 CA ?? 07 *")
     #expect(["80CA0007", "80CAFF07 0102"].allSatisfy { pattern.matches(bytes($0)) })
     #expect(!["80CA00", "80CA0008", "00CA0007"].contains { pattern.matches(bytes($0)) })
+    #expect(try BytePattern("0x80, 0xCA, 0x??, 0x07 *") == pattern)
     #expect(try !BytePattern("80CA??07").matches(bytes("80CA000700")))
     #expect(#expect(throws: HexError.self) { try BytePattern("80 * CA") }?.column == 4)
     #expect(#expect(throws: HexError.self) { try BytePattern("80 ?? C?") }?.column == 7)

@@ -27,6 +27,9 @@ package struct NFCDriver: Equatable, Sendable {
     var timeout: Int32 = 0
     /// Whether the device ends a wait by itself after a few seconds, with an empty reply.
     var expires: Bool = false
+
+    /// When to break a wait that would otherwise run into libnfc's timeout, which would count as a fault.
+    var renewal: Duration? { timeout > 0 && abort != .unusable ? .milliseconds(timeout / 2) : nil }
   }
 
   package let name: String

@@ -59,8 +59,8 @@ final class WaitBreaker: Sendable {
     guard let call, call.aborts > 0 else { return (result, false) }
 
     handle.recoverFromAborts()
-    if waiting.abort == .sticky, !isAbort(result) {
-      // The flag is still set, and would break the next command. One that does not matter takes the blow.
+    if waiting.abort == .sticky, !isAbort(result) || call.aborts > 1 {
+      // The flag may still be set, and would break the next command. One that does not matter takes the blow.
       _ = handle.isAnswering
     }
     return (result, true)
@@ -82,10 +82,11 @@ final class WaitBreaker: Sendable {
   private func abort(_ call: inout Call?) {
     guard let begun = call else { return }
     call?.aborts += 1
-    guard begun.aborts < Self.retries.count else { return begun.handle.breakWait() }
+    if waiting.abort == .fleeting, begun.aborts >= Self.retries.count { return begun.handle.breakWait() }
     begun.handle.abort()
-    guard waiting.abort == .fleeting else { return }
-    call?.timer = schedule(after: Self.retries[begun.aborts], call: begun.number) { $0.abort(&$1) }
+    // Even a sticky abort is repeated: `nfc_target_init` swallows one that hits any of its set-up commands.
+    let pause = Self.retries[min(begun.aborts, Self.retries.count - 1)]
+    call?.timer = schedule(after: pause, call: begun.number) { $0.abort(&$1) }
   }
 
   private func schedule(

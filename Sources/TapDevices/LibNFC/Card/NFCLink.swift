@@ -184,7 +184,7 @@ package final class NFCLink: CardLink, @unchecked Sendable {
     if before == .released { shortRearm.begin() }
     armed()
     let isOnTrial = before == .released && !shortRearm.isProven
-    let limit = isOnTrial ? ShortRearm.probation : driver.bus == .uart ? Self.armingLifetime : nil
+    let limit = isOnTrial ? ShortRearm.probation : driver.bus == .uart ? Self.armingLifetime : driver.waiting.renewal
     let (outcome, _) = try chip.wait(limit: limit) { commands, timeout throws(NFCError) in
       try commands.arm(timeout: timeout)
     }

@@ -7,8 +7,8 @@ struct SerialChip: Sendable {
   private static let wakeUp: [UInt8] = [0x55, 0x55] + [UInt8](repeating: 0, count: 14)
   /// The oscillator's start. libnfc counts on its wake-up bytes to last this long, which at a raised rate they do not.
   private static var wakingTime: Duration { .milliseconds(2) }
-  /// A command that follows a cancel at once has been seen to get lost.
-  private static var cancelTime: Duration { .milliseconds(10) }
+  /// A command that follows a cancel at once has been seen to get lost, and an FTDI adapter holds bytes for 16 ms.
+  private static var cancelTime: Duration { .milliseconds(20) }
 
   let port: SerialPort
 
