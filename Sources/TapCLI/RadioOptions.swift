@@ -15,6 +15,7 @@ struct RadioOptions {
 
   init(_ arguments: Arguments) throws(CommandFailure) {
     deviceName = arguments.text(.device)
+    if let mistake = deviceName.flatMap(Device.mistake(inName:)) { throw CommandFailure(.usage, mistake) }
     bridge.taps = try arguments.integer(.taps, in: 1...Int.max)
     bridge.timeout = try arguments.duration(.timeout)
     bridge.idleTimeout = try arguments.duration(.idleTimeout) ?? bridge.idleTimeout
