@@ -1,5 +1,6 @@
 import FoundationEssentials
 import TapEngine
+import TapPlatform
 
 /// One call that enters a mode, from its first check until that mode ends.
 final class ModeEntry: Sendable {

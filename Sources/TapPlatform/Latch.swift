@@ -1,19 +1,22 @@
-import TapPlatform
-
-/// A value that is set once, and that any number of tasks can wait for. Any thread may use it.
-final class Latch<Value: Sendable>: Sendable {
+/// A value that is set once, and that any number of tasks and threads can wait for. Any thread may use it.
+package final class Latch<Value: Sendable>: Sendable {
   private let state: Monitor<(value: Value?, waiters: [CheckedContinuation<Value, Never>])> = Monitor((nil, []))
 
+  package init() {}
+
   /// The first value counts. No lock is held while waiters resume, so a cancellation handler may call it.
-  func resolve(_ value: Value) {
-    let waiters = state.withLock { state in
+  package func resolve(_ value: Value) {
+    let waiters = state.update { state in
       if state.value == nil { state.value = value }
       return exchange(&state.waiters, with: [])
     }
     for waiter in waiters { waiter.resume(returning: value) }
   }
 
-  var value: Value {
+  /// Blocks the thread until there is a value.
+  package func wait() -> Value { state.wait { $0.value } }
+
+  package var value: Value {
     get async {
       await withCheckedContinuation { continuation in
         let value = state.withLock { state in
@@ -25,8 +28,8 @@ final class Latch<Value: Sendable>: Sendable {
     }
   }
 
-  /// The value, which becomes `fallback` if the task is cancelled first.
-  func value(ifCancelled fallback: Value) async -> Value {
+  /// The value, which becomes `fallback` for every waiter if the task is cancelled first.
+  package func value(ifCancelled fallback: Value) async -> Value {
     await withTaskCancellationHandler {
       await value
     } onCancel: {
