@@ -23,7 +23,6 @@ final class Database {
     }
 
     func text(_ column: Int32) -> String { String(decoding: blob(column), as: UTF8.self) }
-
   }
 
   /// How long a call waits for another writer.
@@ -53,6 +52,15 @@ final class Database {
 
   /// Decides whether closing may fold the write-ahead log into the file, which a refused store must be spared.
   func trust(_ isSound: Bool) { tap_sqlite_set_option(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, isSound ? 0 : 1) }
+
+  /// Keeps the log's index, and the emptied log, after closing. Nobody can read without them, and a full disk or a
+  /// read-only one has no room to make them anew.
+  func keepLogFiles() throws(StoreError) {
+    var keeps: Int32 = 1
+    sqlite3_file_control(handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keeps)
+    // With any limit, closing empties the log, which would otherwise keep the keys of a deleted credential.
+    try execute(script: "PRAGMA journal_size_limit = \(4 << 20)")
+  }
 
   /// Runs statements that have no parameters.
   func execute(script: String) throws(StoreError) { try check(sqlite3_exec(handle, script, nil, nil, nil)) }

@@ -28,7 +28,7 @@ package struct StoreError: Error, Equatable, CustomStringConvertible {
     StoreError(
       .damaged,
       "the store \(path.escapedForTerminal) is damaged (\(finding.escapedForTerminal)) and was left as it is; "
-        + "restore it from a copy, or move it away to start an empty one")
+        + "move its folder away, then restore a copy or start with an empty store")
   }
 
   static func full(_ path: String) -> StoreError {

@@ -39,7 +39,14 @@ package struct StoreFolder: Hashable, Sendable {
   /// Opens a database that exists, and takes away any access that others have to it.
   func open() throws(StoreError) -> Database {
     let opened = try Database(path: database)
-    try StoreFormat.admit(opened)
+    do {
+      try StoreFormat.admit(opened)
+    } catch  where error.code == .inaccessible {
+      // When SQLite cannot make its log, it reports only that the file is missing.
+      try call { access(path, W_OK) }
+      throw error
+    }
+    try opened.keepLogFiles()
     for file in Self.files(of: database) {
       var status = stat()
       if stat(file, &status) == 0, status.st_mode & 0o077 != 0 { chmod(file, status.st_mode & 0o700) }
@@ -65,7 +72,11 @@ package struct StoreFolder: Hashable, Sendable {
     for stale in Self.files(of: draft) + Self.files(of: database).dropFirst() { unlink(stale) }
     defer { for file in Self.files(of: draft) { unlink(file) } }
     try system { () throws(SystemError) in try Descriptor(opening: draft, flags: O_WRONLY | O_CREAT | O_EXCL).close() }
-    try Self.fill(draft)
+    do {
+      try Self.fill(draft)
+    } catch  where error.code == .full {
+      throw .full(database)
+    }
     try call { rename(draft, database) }
     fsync(folder.rawValue)
   }

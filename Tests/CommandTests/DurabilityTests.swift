@@ -4,12 +4,17 @@ import TapPlatform
 import TapTestSupport
 import Testing
 
-/// The store's promises, held against the real binary. `strace` sees and interrupts its system calls, `prlimit` stands
-/// for a full disk, and `sqlite3` checks the file.
+/// The store's promises, held against the real binary. `strace` sees and interrupts its system calls, `prlimit` takes
+/// the room away in the middle of a run, and `sqlite3` checks the file.
 @Suite struct DurabilityTests {
   /// Options that make `strace` kill its child when a thread makes its `count`th such call, before the call is made.
   private static func kill(at call: String, _ count: Int) -> [String] {
     ["-f", "-o", "/dev/null", "-e", "trace=\(call)", "-e", "inject=\(call):signal=KILL:when=\(count)"]
+  }
+
+  /// The same, while the closing store folds its log into the database.
+  private static func killAtCheckpoint(on tapbridge: Tapbridge) -> [String] {
+    kill(at: "pwrite64", 2) + ["-P", tapbridge.store]
   }
 
   /// Runs `credential wired` again and again, each time killed at a later write or sync of its one change.
@@ -17,7 +22,7 @@ import Testing
     of name: String, on tapbridge: Tapbridge, input: () -> String, check: (Subprocess.Result) throws -> Void
   ) throws {
     try tapbridge.provision("ndef", as: "Holder")
-    for (call, count) in (1...5).map({ ("pwrite64", $0) }) + (1...4).map({ ("fdatasync", $0) }) + [("/^unlink", 1)] {
+    for (call, count) in (1...5).map({ ("pwrite64", $0) }) + (1...4).map({ ("fdatasync", $0) }) {
       // Opening a store that nobody has open writes its index, and that would use up the count.
       let holder = call == "pwrite64" ? try tapbridge.openTag("Holder") : nil
       let killed = try tapbridge.run(
@@ -25,6 +30,8 @@ import Testing
       try holder?.stop(with: SIGKILL)
       try check(killed)
     }
+    try check(
+      tapbridge.run(under: "strace", killAtCheckpoint(on: tapbridge), ["credential", "wired", name], input: input()))
   }
 
   @Test func aChangeIsSyncedBeforeItsAnswerAndNoChangeWritesNothing() async throws {
@@ -106,11 +113,12 @@ import Testing
     try await blocking {
       var outcomes: Set<[String]> = []
       let inNewStore = [("pwrite64", 3, true), ("/^rename", 1, true)]
-      for (call, count, isNew) in inNewStore + [("/^unlink", 1, false)] + (1...3).map({ ("fdatasync", $0, false) }) {
+      for (call, count, isNew) in inNewStore + [("checkpoint", 1, false)] + (1...3).map({ ("fdatasync", $0, false) }) {
         let tapbridge = try Tapbridge()
         if !isNew { try tapbridge.provision("ndef", as: "First") }
         let provision = ["credential", "provision", "ndef", "--name", "Tag"]
-        let killed = try tapbridge.run(under: "strace", Self.kill(at: call, count), provision)
+        let options = call == "checkpoint" ? Self.killAtCheckpoint(on: tapbridge) : Self.kill(at: call, count)
+        let killed = try tapbridge.run(under: "strace", options, provision)
         let states = try tapbridge.credentials().filter { $0.name == "Tag" }.map(\.state)
         if killed.status == 128 + SIGKILL { outcomes.insert(states) }
         if states.isEmpty { try tapbridge.provision("ndef", as: "Tag") }

@@ -120,6 +120,7 @@ import Testing
       #expect(try fixture.fileBytes().firstRange(of: key) != nil)
       try fixture.open().lease(record).delete()
       #expect(try fixture.fileBytes().firstRange(of: key) == nil)
+      #expect(try Files.read("\(fixture.folder.database)-wal", limit: 1 << 26).isEmpty)
       #expect(refusal { try fixture.open().lease(record).load() } == .missing)
     }
   }
