@@ -3,23 +3,23 @@ import TapPlatform
 import TapTestSupport
 import Testing
 
-@Suite(.timeLimit(.minutes(2))) struct SceneTests {
-  /// A delegate whose events a test can wait for.
-  private struct Delegate: CredentialSessionWindowSceneDelegate {
-    private let channel = AsyncStream.makeStream(of: CredentialSessionWindowSceneEvent.self)
+/// A delegate whose events a test can wait for.
+struct SceneDelegate: CredentialSessionWindowSceneDelegate {
+  private let channel = AsyncStream.makeStream(of: CredentialSessionWindowSceneEvent.self)
 
-    func windowScene(
-      _ windowScene: any PresentationScene,
-      didReceiveCredentialSessionWindowSceneEvent event: CredentialSessionWindowSceneEvent
-    ) {
-      channel.continuation.yield(event)
-    }
-
-    func next() async -> CredentialSessionWindowSceneEvent? { await channel.stream.first { _ in true } }
+  func windowScene(
+    _ windowScene: any PresentationScene,
+    didReceiveCredentialSessionWindowSceneEvent event: CredentialSessionWindowSceneEvent
+  ) {
+    channel.continuation.yield(event)
   }
 
+  func next() async -> CredentialSessionWindowSceneEvent? { await channel.stream.first { _ in true } }
+}
+
+@Suite(.timeLimit(.minutes(2))) struct SceneTests {
   @Test func anEmptyCardWatchesForReadersWhileNobodyPresents() async throws {
-    let (phone, delegate) = (try await Phone(), Delegate())
+    let (phone, delegate) = (try await Phone(), SceneDelegate())
     await phone.host.connect(delegate, to: phone.scene)
     #expect(try await phone.tap(Phone.select) == ["6A82"])
     #expect(await delegate.next() == .readerDetected)
@@ -37,7 +37,7 @@ import Testing
   }
 
   @Test func anAssertionKeepsSceneEventsFromTheDefaultApp() async throws {
-    let (phone, delegate) = (try await Phone(policy: .guide), Delegate())
+    let (phone, delegate) = (try await Phone(policy: .guide), SceneDelegate())
     await phone.host.connect(delegate, to: phone.scene)
     let rival = try await phone.host.app("rival").startSession()
 
@@ -56,12 +56,12 @@ import Testing
   }
 
   @Test func onlyTheDefaultAppHearsAndAGestureWaitsForItsLaunch() async throws {
-    let (phone, delegate) = (try await Phone(), Delegate())
+    let (phone, delegate) = (try await Phone(), SceneDelegate())
     let rival = phone.host.app("rival")
     phone.host.performPresentationGesture()
     #expect(await rival.connect(delegate, to: phone.scene).credentialSessionEvent == nil)
     #expect(!phone.reader.hasCard)
-    #expect(await phone.host.connect(Delegate(), to: phone.scene).credentialSessionEvent == .presentation)
+    #expect(await phone.host.connect(SceneDelegate(), to: phone.scene).credentialSessionEvent == .presentation)
 
     phone.host.performPresentationGesture()
     await rival.becomeDefaultApp()
@@ -70,7 +70,7 @@ import Testing
   }
 
   @Test func withoutADeviceGesturesStillArrive() async throws {
-    let (phone, delegate) = (try await Phone(), Delegate())
+    let (phone, delegate) = (try await Phone(), SceneDelegate())
     let events = phone.host.events.subscribe()
     phone.reader.setPlugged(false)
     await phone.host.connect(delegate, to: phone.scene)
@@ -97,7 +97,7 @@ import Testing
   }
 
   @Test func enterAtTheTerminalIsTheGesture() async throws {
-    let (phone, delegate, terminal) = (try await Phone(), Delegate(), try Self.terminal())
+    let (phone, delegate, terminal) = (try await Phone(), SceneDelegate(), try Self.terminal())
     await phone.host.connect(delegate, to: terminal.scene)
     try terminal.keys.write("\n")
     #expect(await delegate.next() == .presentation)

@@ -18,13 +18,20 @@ public struct TerminalScene: PresentationScene {
 
   /// Prints the question and waits for a line.
   public func authorize(_ request: AuthorizationRequest) async throws -> Bool {
+    guard !Task.isCancelled else { return false }
     let name = request.credential.name.inQuotes
     let question = request.interface == .wired ? "Let \(request.app.inQuotes) use \(name)?" : "Present \(name)?"
     let answer = Latch<String?>()
     input.expect(answer)
-    defer { input.forget(answer) }
-    try await write("\(question) [y/N] ")
-    let line = await answer.value(ifCancelled: nil)
+    let line = try await withTaskCancellationHandler {
+      defer { input.forget(answer) }
+      try await write("\(question) [y/N] ")
+      return await answer.value
+    } onCancel: {
+      // At once, since the app may ask its next question before this task runs again.
+      input.forget(answer)
+      answer.resolve(nil)
+    }
     // A terminal has echoed the end of the line, unless there was none.
     if line == nil || !input.isTerminal { try await write("\n") }
     return ["y", "yes"].contains(line?.lowercased().filter { !$0.isWhitespace })
@@ -41,6 +48,8 @@ final class TerminalInput: Sendable {
     var prompts: [Latch<String?>] = []
     var gestures: [ObjectIdentifier: @Sendable () -> Void] = [:]
     var isReading: Bool = false
+    /// Whether the last prompt went away unanswered, so that what waits to be read may be a late answer to it.
+    var wasWithdrawn: Bool = false
   }
 
   /// The rest of a longer line is dropped.
@@ -53,9 +62,21 @@ final class TerminalInput: Sendable {
 
   var isTerminal: Bool { descriptor.isTerminal }
 
-  func expect(_ answer: Latch<String?>) { change { $0.prompts.append(answer) } }
+  func expect(_ answer: Latch<String?>) {
+    change { state in
+      // A yes to one question must not authorize the next. This does nothing to a pipe, whose answers are a script.
+      if exchange(&state.wasWithdrawn, with: false) { tcflush(descriptor.rawValue, TCIFLUSH) }
+      state.prompts.append(answer)
+    }
+  }
 
-  func forget(_ answer: Latch<String?>) { state.withLock { $0.prompts.removeAll { $0 === answer } } }
+  func forget(_ answer: Latch<String?>) {
+    state.withLock { state in
+      guard let index = state.prompts.firstIndex(where: { $0 === answer }) else { return }
+      state.prompts.remove(at: index)
+      state.wasWithdrawn = true
+    }
+  }
 
   /// Sets what a spare line does for `owner`, or with nil takes that away.
   func setGesture(_ gesture: (@Sendable () -> Void)?, for owner: ObjectIdentifier) {
@@ -76,11 +97,18 @@ final class TerminalInput: Sendable {
     while isWanted() {
       guard Descriptor.poll([(descriptor, POLLIN)], timeout: .milliseconds(250)) != [0] else { continue }
       guard isWanted() else { return }
-      guard let byte = (try? descriptor.read(upTo: 1))?.first else { return finish(after: line) }
-      if byte == 0x0A {
-        deliver(exchange(&line, with: []))
-      } else if line.count < Self.longestLine {
-        line.append(byte)
+      let bytes = try? descriptor.read(upTo: 1)
+      if let byte = bytes?.first {
+        if byte == 0x0A {
+          deliver(exchange(&line, with: []))
+        } else if line.count < Self.longestLine {
+          line.append(byte)
+        }
+      } else {
+        // Ctrl-D does not close a terminal, and the gesture key works after it. One that has hung up is no terminal.
+        let isForGood = bytes == nil || !isTerminal
+        finish(after: exchange(&line, with: []), stopsReading: isForGood)
+        if isForGood { return }
       }
     }
   }
@@ -98,10 +126,10 @@ final class TerminalInput: Sendable {
     prompt.resolve(String(decoding: line, as: UTF8.self))
   }
 
-  private func finish(after line: [UInt8]) {
+  private func finish(after line: [UInt8], stopsReading: Bool) {
     if !line.isEmpty { deliver(line) }
     let prompts = state.withLock { state in
-      state.isReading = false
+      state.isReading = !stopsReading
       return exchange(&state.prompts, with: [])
     }
     for prompt in prompts { prompt.resolve(nil) }
