@@ -5,7 +5,9 @@ import SecureElementCredential
 func credential(named name: String, from configurationUUID: UUID) async throws -> (CredentialSession, Credential)? {
   guard try await CredentialSession.isEligible else { return nil }
   let session = try await CredentialSession.startSession()
-  if let known = try await session.listCredentials().first(where: { $0.name == name }) { return (session, known) }
+  for known in try await session.listCredentials() where known.name == name {
+    if case .installed = known.state { return (session, known) }
+  }
 
   let pending = try await session.provisionCredential(configurationUUID: configurationUUID, name: name)
   for await case .credentialFinishedInstalling(let finished) in await session.eventStream

@@ -1,5 +1,6 @@
+// TapEngine is not exported: its `Card`, `Device` and `Event` would clash with those of an app's own modules.
 @_exported import FoundationEssentials
-@_exported import TapEngine
+import TapEngine
 
 /// An app's access to its credentials, with the names and the rules of Apple's class of this name.
 ///

@@ -1,3 +1,4 @@
+import TapEngine
 import TapPlatform
 import TapStore
 

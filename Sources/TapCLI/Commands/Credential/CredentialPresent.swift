@@ -1,4 +1,5 @@
 import SecureElementCredential
+import TapEngine
 import TapPlatform
 
 extension Command {

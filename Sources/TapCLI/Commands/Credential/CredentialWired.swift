@@ -1,5 +1,6 @@
 import Glibc
 import SecureElementCredential
+import TapEngine
 import TapPlatform
 
 extension Command {
