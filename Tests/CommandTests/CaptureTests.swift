@@ -1,7 +1,10 @@
 import Glibc
+import TapEngine
 import TapPlatform
 import TapTestSupport
 import Testing
+
+@testable import TapCLI
 
 /// Stock tshark, with no option that helps it decode.
 enum Tshark {
@@ -58,6 +61,7 @@ enum Tshark {
       let run = try Run()
       try run.reader.exchange(Self.select)
       try run.reader.exchange("00B0000002")
+      // Only a machine so busy that the first write counted as a stall makes this wait.
       let size = Self.sizeWithSelect + Self.overhead.exchange + 5 + 2
       let deadline = SystemTime.monotonic + Subprocess.patience
       while try Files.read(run.path, limit: .max).count < size, SystemTime.monotonic < deadline {
@@ -70,6 +74,37 @@ enum Tshark {
       let times = [start] + rows.compactMap { Double($0.prefix { $0 != ";" }) } + [Double(time(nil)) + 2]
       #expect(times.count == 6 && times == times.sorted())
     }
+  }
+
+  @Test func eachExchangeIsInTheFileBeforeItsAnswerLeaves() async throws {
+    try await blocking {
+      let run = try Run(["--taps", "1"])
+      let missing = try (0..<300).count { earlier in
+        try run.reader.exchange(Self.select)
+        var status = stat()
+        stat(run.path, &status)
+        return status.st_size != Self.sizeWithSelect + earlier * (Self.sizeWithSelect - Self.overhead.file)
+      }
+      try run.reader.powerOff()
+      // On a busy machine a write can stall, and the program then says that the promise has ended.
+      let errors = try run.card.wait().errors
+      #expect(missing == 0 || errors.contains("is slow to write"), "\(missing) were late")
+    }
+  }
+
+  @Test func aFileThatHasStalledOnceNoLongerHoldsUpTheCard() throws {
+    let (directory, clock) = (try TemporaryDirectory(), ManualClock())
+    let path = "\(directory.path)/capture"
+    let file = try CaptureFile(path: path, clock: clock)
+    func slowly(_ packets: [UInt8]) -> [UInt8] {
+      clock.advance(by: CaptureFile.stall)
+      return packets
+    }
+    let taken = [file.appendAtOnce([1]), file.appendAtOnce(slowly([2])), file.appendAtOnce([3])]
+    #expect(taken == [true, true, false])
+    #expect(try Files.read(path, limit: .max) == CaptureFormat.header + [1, 2])
+    let isTakenByADevice = try CaptureFile(path: "/dev/null").appendAtOnce([1])
+    #expect(!isTakenByADevice)
   }
 
   @Test func tsharkFollowsAPipeThatItOpensLate() async throws {

@@ -40,6 +40,8 @@ final class CapturePipe: CaptureDestination {
     wakeup.signal()
   }
 
+  func appendAtOnce(_ packets: @autoclosure () -> [UInt8]) -> Bool { false }
+
   func finish() {
     var seen = -1
     while true {

@@ -22,6 +22,9 @@ protocol CaptureDestination: Sendable {
   /// Takes whole packets.
   func append(_ packets: [UInt8]) throws(SystemError)
 
+  /// The same on the thread that answers, if that will not hold up the card. After false it never gives true.
+  func appendAtOnce(_ packets: @autoclosure () -> [UInt8]) -> Bool
+
   /// Blocks until what was appended has arrived, or cannot.
   func finish() throws(SystemError)
 }
@@ -29,6 +32,9 @@ protocol CaptureDestination: Sendable {
 private struct CaptureSink: EventSink {
   let path: String
   let destination: any CaptureDestination
+
+  /// A subscriber's thread could still be asleep when the reader has its answer and the program is killed.
+  var recorder: EventBus.Recorder? { { destination.appendAtOnce(CaptureFormat.packets(of: $0) ?? []) } }
 
   func write(_ events: [Event]) throws {
     do {
@@ -43,36 +49,4 @@ private struct CaptureSink: EventSink {
       throw CommandFailure(.failure, "the capture \(path) ends here, since it cannot be written: \(error)")
     }
   }
-}
-
-/// A capture in a file. Each exchange is one unbuffered write, so the file is whole whenever the program dies.
-private final class CaptureFile: CaptureDestination {
-  private let file: Descriptor
-  /// The length of the whole packets, or nil while the file still holds what it had before.
-  private let length: Monitor<Int?> = Monitor(nil)
-
-  /// An earlier capture is replaced only at the first event, so that a run which cannot open its device leaves it.
-  init(path: String) throws(SystemError) {
-    file = try Descriptor(opening: path, flags: O_WRONLY | O_CREAT | O_APPEND)
-    if lseek(file.rawValue, 0, SEEK_END) <= 0 { try append([]) }
-  }
-
-  deinit { file.close() }
-
-  func append(_ packets: [UInt8]) throws(SystemError) {
-    try length.withLock { length throws(SystemError) in
-      if length == nil { _ = ftruncate(file.rawValue, 0) }
-      let bytes = length == nil ? CaptureFormat.header + packets : packets
-      do throws(SystemError) {
-        try file.write(bytes)
-      } catch {
-        // A full disk leaves part of a packet, which would make readers call the file damaged.
-        _ = ftruncate(file.rawValue, length ?? 0)
-        throw error
-      }
-      length = (length ?? 0) + bytes.count
-    }
-  }
-
-  func finish() throws(SystemError) { try append([]) }
 }

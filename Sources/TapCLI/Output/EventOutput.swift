@@ -5,6 +5,13 @@ import TapPlatform
 protocol EventSink: Sendable {
   /// Writes events, in their order. An error ends this sink alone, and makes the program exit 1.
   func write(_ events: [Event]) throws
+
+  /// For a sink that writes exchanges before their answers leave. ``write(_:)`` gets those that it declines.
+  var recorder: EventBus.Recorder? { get }
+}
+
+extension EventSink {
+  var recorder: EventBus.Recorder? { nil }
 }
 
 /// The outputs that `--json`, `--verbose`, `--pcap` and `--show-secrets` choose.
@@ -20,14 +27,15 @@ final class EventOutput: Sendable {
     printer = EventPrinter(printsJSON: arguments.has(.json), isVerbose: arguments.has(.verbose))
     showsSecrets = arguments.has(.showSecrets)
     let capture = try CommandFailure.blamingInput { try arguments.text(.pcap).map(captureSink(at:)) }
-    sinks = [printer] + (capture.map { [$0] } ?? [])
+    // The capture goes first, so that it has each exchange that the printer has shown.
+    sinks = (capture.map { [$0] } ?? []) + [printer]
   }
 
   /// Writes the events of `bus` while `body` runs, then those that still wait.
   func following<Value>(_ bus: EventBus, _ body: () throws -> Value) throws -> Value {
     let progress = Monitor<(running: Int, failure: (any Error)?)>((sinks.count, nil))
     let subscriptions = sinks.map { sink in
-      let subscription = bus.subscribe(showSecrets: showsSecrets)
+      let subscription = bus.subscribe(showSecrets: showsSecrets, recorder: sink.recorder)
       WorkerThread(name: "tap-events") {
         let result = Result { try Self.copy(subscription, to: sink) }
         if case .failure(let error) = result { Console.diagnose("\(error)") }

@@ -2,6 +2,11 @@ import TapPlatform
 
 /// Hands each event to any number of subscribers, and never waits for one. Any thread may use it.
 public final class EventBus: Sendable {
+  /// Takes an `apdu` event on the answering thread, or gives false to leave it to the subscription.
+  ///
+  /// It runs under the bus's lock and before the answer leaves, so it must be quick, and must not publish.
+  package typealias Recorder = @Sendable (Event) -> Bool
+
   let clock: any TapClock
   private let mailboxes: Monitor<[Mailbox]> = Monitor([])
 
@@ -14,7 +19,14 @@ public final class EventBus: Sendable {
   ///   - capacity: How many events may wait. Beyond that, or beyond 8 MB, events are lost and counted.
   ///   - showSecrets: Whether to leave PINs and keys unmasked.
   public func subscribe(capacity: Int = 4096, showSecrets: Bool = false) -> EventSubscription {
-    let mailbox = Mailbox(capacity: capacity)
+    subscribe(capacity: capacity, showSecrets: showSecrets, recorder: nil)
+  }
+
+  /// The same, for a consumer that must have each exchange even if the process dies right after the answer.
+  package func subscribe(capacity: Int = 4096, showSecrets: Bool, recorder: Recorder?) -> EventSubscription {
+    var offer = recorder
+    if let recorder, !showSecrets { offer = { recorder($0.maskingSecrets()) } }
+    let mailbox = Mailbox(capacity: capacity, recorder: offer)
     mailboxes.withLock { $0.append(mailbox) }
     return EventSubscription(mailbox: mailbox, showsSecrets: showSecrets) { [mailboxes] in
       mailboxes.withLock { $0.removeAll { $0 === mailbox } }

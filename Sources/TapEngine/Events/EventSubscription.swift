@@ -46,8 +46,12 @@ public final class EventSubscription: AsyncSequence, Sendable {
     }
   }
 
-  private func masked(_ event: Event) -> Event {
-    guard !showsSecrets, case .apdu(let exchange) = event.kind else { return event }
-    return Event(time: event.time, kind: .apdu(exchange.maskingSecrets()))
+  private func masked(_ event: Event) -> Event { showsSecrets ? event : event.maskingSecrets() }
+}
+
+extension Event {
+  func maskingSecrets() -> Event {
+    guard case .apdu(let exchange) = kind else { return self }
+    return Event(time: time, kind: .apdu(exchange.maskingSecrets()))
   }
 }

@@ -36,13 +36,15 @@ final class Mailbox: Sendable {
   private static var mostBytes: Int { 8 << 20 }
 
   private let capacity: Int
+  private let recorder: EventBus.Recorder?
   private let state: Monitor<State> = Monitor(State())
 
-  init(capacity: Int) { self.capacity = capacity }
+  init(capacity: Int, recorder: EventBus.Recorder?) { (self.capacity, self.recorder) = (capacity, recorder) }
 
   /// Gives the task that waits, if any, for the caller to resume once it holds no lock.
   func post(_ event: Event) -> Sleeper? {
-    state.update { state in
+    if let recorder, case .apdu = event.kind, recorder(event) { return nil }
+    return state.update { state in
       guard !state.isClosed else { return nil }
       let waiting = state.events.count - state.firstUnread
       // The last event gets a place beyond the capacity, since consumers wait for it.
