@@ -8,12 +8,15 @@ public final class EventBus: Sendable {
   package typealias Recorder = @Sendable (Event) -> Bool
 
   let clock: any TapClock
-  private let mailboxes: Monitor<[Mailbox]> = Monitor([])
+  /// Nil once the bus has finished.
+  private let mailboxes: Monitor<[Mailbox]?> = Monitor([])
 
   /// Makes a bus that stamps its events with `clock`'s date.
   public init(clock: any TapClock = SystemClock()) { self.clock = clock }
 
   /// Starts to collect events for one consumer, until the subscription is cancelled or dropped.
+  ///
+  /// After the end of the emulation that owns the bus, the subscription has ended already.
   ///
   /// - Parameters:
   ///   - capacity: How many events may wait. Beyond that, or beyond 8 MB, events are lost and counted.
@@ -27,9 +30,9 @@ public final class EventBus: Sendable {
     var offer = recorder
     if let recorder, !showSecrets { offer = { recorder($0.maskingSecrets()) } }
     let mailbox = Mailbox(capacity: capacity, recorder: offer)
-    mailboxes.withLock { $0.append(mailbox) }
+    if mailboxes.withLock({ $0?.append(mailbox) }) == nil { mailbox.close() }
     return EventSubscription(mailbox: mailbox, showsSecrets: showSecrets) { [mailboxes] in
-      mailboxes.withLock { $0.removeAll { $0 === mailbox } }
+      mailboxes.withLock { $0?.removeAll { $0 === mailbox } }
     }
   }
 
@@ -37,15 +40,15 @@ public final class EventBus: Sendable {
   package func publish(_ kind: @autoclosure () -> Event.Kind) {
     // Posting under the one lock gives every subscriber the same order.
     let sleepers: [Mailbox.Sleeper] = mailboxes.withLock { mailboxes in
-      guard !mailboxes.isEmpty else { return [] }
+      guard let mailboxes, !mailboxes.isEmpty else { return [] }
       let event = Event(time: clock.date, kind: kind())
       return mailboxes.compactMap { $0.post(event) }
     }
     for sleeper in sleepers { sleeper.resume() }
   }
 
-  /// Ends every present subscription, after the events that it already holds.
+  /// Ends every subscription, present or later, after the events that it already holds.
   package func finish() {
-    for mailbox in mailboxes.withLock({ mailboxes in mailboxes }) { mailbox.close() }
+    for mailbox in mailboxes.withLock({ $0.take() }) ?? [] { mailbox.close() }
   }
 }

@@ -48,7 +48,7 @@ final class Mailbox: Sendable {
       guard !state.isClosed else { return nil }
       let waiting = state.events.count - state.firstUnread
       // The last event gets a place beyond the capacity, since consumers wait for it.
-      if waiting < capacity && state.bytes < Self.mostBytes || event.isLast && waiting < capacity + 16 {
+      if waiting < capacity && state.bytes < Self.mostBytes || event.isLast && waiting - 16 < capacity {
         state.admitMissed()
         state.events.append(event)
         state.bytes += event.size
