@@ -86,6 +86,20 @@ import Testing
     #expect(try reader.pay(2501) { $0.isOfflineOnly = true }.cryptogramType == .aac)
   }
 
+  @Test func kernel3TakesAnAmountOfZeroOnline() throws {
+    let reader = try PaymentApplet.signing(.kernel3).reader()
+    #expect(try [0, 1].map { try reader.pay($0).cryptogramType } == [.arqc, .tc])
+  }
+
+  @Test func aKernel3DeclineNamesWhatTheTerminalAskedFor() throws {
+    let reader = try PaymentApplet.online(.kernel3).reader()
+    #expect(try reader.pay(9000) { $0.verificationMethods = [] }.explanation.contains("verify the cardholder"))
+    #expect(try reader.pay(3000) { $0.isOfflineOnly = true }.explanation.contains("must go online"))
+    #expect(try reader.pay(1000) { $0.isOfflineOnly = true }.explanation.hasSuffix("at an offline terminal"))
+    let declining = try PaymentApplet.online(.kernel3) { $0.defect = .declining }.reader()
+    #expect(try declining.pay(9000).explanation == "the card declined the transaction")
+  }
+
   @Test func aTransitGateGetsASignatureWithItsOnlineRequest() throws {
     let receipt = try PaymentApplet.signing(.kernel3).reader().pay(3000) { $0.authenticatesOnlineRequests = true }
     #expect(receipt.reason == .approvedOnline)

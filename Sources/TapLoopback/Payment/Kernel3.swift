@@ -6,6 +6,8 @@ struct Kernel3 {
 
   private var terminal: PaymentTerminal { purchase.terminal }
   private var card: CardData { purchase.card }
+  /// An amount of zero checks the account, which only the issuer can do.
+  private var wantsOnline: Bool { purchase.exceedsFloorLimit || purchase.receipt.amount == 0 }
 
   /// Gives `approved` or `onlineRequest`, and throws every other outcome.
   func run(pdol: [UInt8]) throws -> Receipt.Outcome {
@@ -19,10 +21,10 @@ struct Kernel3 {
     let type = try Receipt.CryptogramType(
       information: card.optional(0x9F27, length: 1)?[0] ?? (issuerData.dropFirst(4).first ?? 0) << 2)
     purchase.receipt.cryptogramType = type
-    guard type != .aac else { throw Refusal(.declined, .cardDeclined, "the card declined the transaction") }
-
     let qualifiers = try card.optional(0x9F6C, length: 2) ?? [0, 0]
-    var goesOnline = type == .arqc || purchase.exceedsFloorLimit
+    guard type != .aac else { throw decline(qualifiers: qualifiers) }
+
+    var goesOnline = type == .arqc || wantsOnline
     if type == .tc, let refusal = try expiryRefusal() {
       guard qualifiers[0] & 0x08 != 0 else { throw refusal }
       goesOnline = true
@@ -52,7 +54,7 @@ struct Kernel3 {
         0x20: true, 0x08: terminal.isOfflineOnly, 0x04: terminal.supports(.onlinePIN),
         0x02: terminal.supports(.signature), 0x01: terminal.authenticatesOnlineRequests,
       ]),
-      byte([0x80: purchase.exceedsFloorLimit, 0x40: purchase.needsVerification]),
+      byte([0x80: wantsOnline, 0x40: purchase.needsVerification]),
       byte([0x40: terminal.supports(.device)]), 0,
     ]
   }
@@ -73,6 +75,17 @@ struct Kernel3 {
     }
     try purchase.card.addProcessingOptions(answer.data)
     try purchase.dialogue.readRecords(into: &purchase.card)
+  }
+
+  /// A card gives no reason for an AAC, so this names the wish of the terminal's that it may have failed on.
+  private func decline(qualifiers: [UInt8]) -> Refusal {
+    var explanation = "the card declined the transaction"
+    if purchase.needsVerification, qualifiers[0] & 0xC0 == 0, qualifiers[1] & 0x80 == 0 {
+      explanation += ", and named no way to verify the cardholder, which the amount needs"
+    } else if terminal.isOfflineOnly {
+      explanation += wantsOnline ? ", which must go online at a terminal that cannot" : " at an offline terminal"
+    }
+    return Refusal(.declined, .cardDeclined, explanation)
   }
 
   /// An offline approval needs the expiry in tag 5F24, since no certificate vouches for the one in track 2.
