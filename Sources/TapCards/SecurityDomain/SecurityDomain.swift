@@ -2,35 +2,32 @@ import TapApplets
 
 /// The GlobalPlatform security domain of a stored credential. Its owner opens an SCP03 channel to it in wired mode,
 /// to replace its keys and to hand data to the applets beside it.
-public struct SecurityDomain: Applet {
+package struct SecurityDomain: Applet {
   /// A000000151000000, GlobalPlatform's default for the issuer security domain.
-  public static var aid: AID { "A000000151000000" }
+  package static var aid: AID { "A000000151000000" }
 
   /// Makes a security domain, which is installed with key version 0x30 and GlobalPlatform's test keys.
-  public init() {}
+  package init() {}
 
-  /// The same as the static ``aid-swift.type.property``.
-  public var aid: AID { Self.aid }
-
-  /// "security-domain".
-  public var name: String { "security-domain" }
+  package var aid: AID { Self.aid }
+  package var name: String { "security-domain" }
 
   /// Wired mode only: no reader finds it.
-  public var interfaces: Set<CardInterface> { [.wired] }
+  package var interfaces: Set<CardInterface> { [.wired] }
 
-  /// True: hosts protect a long command as a whole, and then send it in pieces of class 94.
-  public var chainsProprietaryClasses: Bool { true }
+  /// Hosts protect a long command as a whole, and then send it in pieces of class 94.
+  package var chainsProprietaryClasses: Bool { true }
 
   /// Stores the test keys.
-  public func install(context: AppletContext) { context.persistent.store(.test) }
+  package func install(context: AppletContext) { context.persistent.store(.test) }
 
   /// Answers with the card recognition data. Any secure channel ends here.
-  public func select(_ command: CommandAPDU, context: AppletContext) -> ResponseAPDU {
+  package func select(_ command: CommandAPDU, context: AppletContext) -> ResponseAPDU {
     .success(Registry.fileControlInformation.bytes)
   }
 
   /// Opens the secure channel, or answers a command that came through it. Only GET DATA needs none.
-  public func process(_ command: CommandAPDU, context: AppletContext) throws -> ResponseAPDU {
+  package func process(_ command: CommandAPDU, context: AppletContext) throws -> ResponseAPDU {
     guard command.cla & ~(0x80 | SecureChannel.secureMessaging) == 0 else { return .status(.classNotSupported) }
     var session = context.clearedOnDeselect[Session.self] ?? .none
     defer { context.clearedOnDeselect[Session.self] = session }
@@ -67,10 +64,10 @@ public struct SecurityDomain: Applet {
   }
 
   /// Both halves of STORE DATA, in any class, since only the applet that takes it knows what they hold.
-  public func secrets(in command: CommandAPDU) -> Secrets { command.ins == 0xE2 ? [.command, .response] : [] }
+  package func secrets(in command: CommandAPDU) -> Secrets { command.ins == 0xE2 ? [.command, .response] : [] }
 
   /// GlobalPlatform's name for the command, in any class.
-  public func summary(of command: CommandAPDU) -> String? {
+  package func summary(of command: CommandAPDU) -> String? {
     guard let name = Self.names[command.ins] else { return nil }
     return name + (command.ins == 0xCA ? " \([command.p1, command.p2].hex)" : "")
       + (command.cla & SecureChannel.secureMessaging == 0 ? "" : " (SCP03)")
