@@ -77,6 +77,6 @@ import Testing
   @Test(arguments: ["vpcd:", "vpcd:0", "vpcd:65536", "vpcd:localhost:1"])
   func vpcdTakesAPortAndNoHost(device: String) async throws {
     let result = try await blocking { try Tapbridge().run(["emulate", "--device", device]) }
-    #expect(result.status != 0 && result.errors.contains("expected vpcd or vpcd:PORT"), "\(result.errors)")
+    #expect(result.status == 2 && result.errors.contains("expected vpcd or vpcd:PORT"), "\(result.errors)")
   }
 }
