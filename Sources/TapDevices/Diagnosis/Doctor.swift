@@ -42,7 +42,10 @@ package struct Doctor {
       let connstring = try Connstring(device.connstring)
       let refusal = connstring.driver?.refusal.map { [Finding.warning(.driver, "it cannot be a card: \($0)")] } ?? []
       if USBSelector.applies(to: connstring.text) { return refusal + findings(on: try USBSelector(connstring.text)) }
-      return refusal + (connstring.path.map { PortChecks(path: $0, root: root, account: account).findings } ?? [])
+      guard let path = connstring.path, let driver = connstring.driver else { return refusal }
+      // This opens nothing, and refuses a rate in the name as the link would.
+      if driver == .uart { _ = try SerialAttachment(connstring, tunes: false, options: DeviceOptions()) { _ in } }
+      return refusal + PortChecks(path: path, bus: driver.bus, root: root, account: account).findings
     } catch {
       return [.problem(device.driver == nil ? .driver : .device, error.description)]
     }

@@ -1,12 +1,19 @@
+import Glibc
+
 /// What keeps libnfc from a serial port, or from an I2C or SPI bus. The node is not opened.
 struct PortChecks {
+  /// The PN532's driver for each of the kernel's subsystems.
+  private static let drivers: [String: NFCDriver] = ["tty": .uart, "i2c-dev": .i2c, "spidev": .spi]
+
   /// The node as the user named it, which may be a link.
   let path: String
+  let bus: NFCDriver.Bus
   let root: SystemRoot
   let account: Account
 
   var findings: [Finding] {
     guard let node = root.resolved(path) else { return [absence] }
+    if let mismatch = mismatch(of: node) { return [mismatch] }
     let port = SerialCandidate(name: node.lastPathPart, in: root)
     let holders = RunningProcess.holders(of: node, in: root)
     let logins = logins(on: port, holders: holders)
@@ -40,6 +47,27 @@ struct PortChecks {
       return .problem(.device, "\(path) does not exist, as the module i2c-dev is not loaded", ["sudo modprobe i2c-dev"])
     }
     return .problem(.device, "\(path) does not exist; check the cable, and look for its name", ["tapbridge devices"])
+  }
+
+  /// The other checks must not run on such a node: they would advise ending every process that has /dev/null open.
+  private func mismatch(of node: String) -> Finding? {
+    guard let status = root.status(of: node) else { return nil }
+    let type = status.st_mode & S_IFMT
+    if type == S_IFREG, node.hasPrefix("/dev/tty") {
+      return .problem(
+        .device, "\(path) is a plain file, made by a write while the device was away; remove it, then replug",
+        ["sudo rm \(node.quotedForShell)"])
+    }
+    if [S_IFREG, S_IFDIR, S_IFBLK, S_IFSOCK].contains(type) {
+      return .problem(.device, "\(path) is no port; look for the right name", ["tapbridge devices"])
+    }
+    // A pseudo-terminal has no entry here.
+    let (major, minor) = status.st_rdev.numbers
+    guard let subsystem = root.linkedName(of: "/sys/dev/char/\(major):\(minor)/subsystem") else { return nil }
+    guard let driver = Self.drivers[subsystem] else {
+      return .problem(.device, "\(path) is no port; look for the right name", ["tapbridge devices"])
+    }
+    return driver.bus == bus ? nil : .problem(.driver, "\(path) is on another bus; write \(driver.name):\(path)")
   }
 
   private func console(on port: SerialCandidate) -> Finding? {

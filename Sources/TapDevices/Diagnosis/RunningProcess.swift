@@ -36,8 +36,7 @@ package struct RunningProcess: Hashable, Sendable, CustomStringConvertible {
 
   /// A line of /proc/locks reads `1: FLOCK ADVISORY WRITE 812 00:05:391 0 EOF`; that of a waiter has a `->` more.
   private static func lockers(of node: stat, in root: SystemRoot) -> [pid_t] {
-    let device = UInt64(node.st_dev)
-    let place = [device >> 8 & 0xFFF, device & 0xFF | device >> 12 & 0xFFF00, UInt64(node.st_ino)]
+    let place = [node.st_dev.numbers.major, node.st_dev.numbers.minor, UInt64(node.st_ino)]
     return root.lines(of: "/proc/locks").map(\.fields).filter { $0.count == 8 }.compactMap { fields in
       let numbers = zip(fields[5].split(separator: ":"), [16, 16, 10]).compactMap { UInt64($0, radix: $1) }
       return numbers == place ? pid_t(fields[4]) : nil

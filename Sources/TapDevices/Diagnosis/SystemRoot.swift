@@ -70,6 +70,13 @@ package struct SystemRoot: Sendable {
   }
 }
 
+extension dev_t {
+  /// Glibc's `major` and `minor` are macros, which Swift does not import.
+  var numbers: (major: UInt64, minor: UInt64) {
+    (UInt64(self >> 8 & 0xFFF), UInt64(self & 0xFF | self >> 12 & 0xFFF00))
+  }
+}
+
 extension String {
   var lastPathPart: String { split(separator: "/").last.map(String.init) ?? self }
 

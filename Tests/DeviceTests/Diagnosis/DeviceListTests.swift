@@ -34,7 +34,7 @@ struct DeviceListTests {
     try await blocking {
       let directory = try TemporaryDirectory()
       let node = try directory.write("node", "")
-      let own = try Descriptor(opening: node, flags: O_RDONLY)
+      let own = try Descriptor(opening: node, flags: O_RDWR)
       defer { own.close() }
       let holder = try Subprocess(["sh", "-c", "exec 3<\"$0\"; echo open; read line", node])
       try holder.nextLine(containing: "open")
@@ -48,7 +48,7 @@ struct DeviceListTests {
   @Test func anotherUsersProcessIsFoundByItsLock() throws {
     let system = try FakeSystem()
     try system.addNode("/dev/ttyUSB0")
-    let file = try Descriptor(opening: system.path("/dev/ttyUSB0"), flags: O_RDONLY)
+    let file = try Descriptor(opening: system.path("/dev/ttyUSB0"), flags: O_RDWR)
     defer { file.close() }
     try #require(flock(file.rawValue, LOCK_EX) == 0)
     // The kernel's own line for that lock, which it also shows for the descriptor.

@@ -53,8 +53,12 @@ final class FakeSystem {
     try write("/etc/group", "\(name):x:\(getegid()):\(members)\n")
   }
 
+  /// Only root can make a device node, so a named pipe stands in for one. Its device number is 0:0.
   func addNode(_ name: String, mode: mode_t = 0o660) throws {
+    unlink(path(name))
     try write(name, "")
+    unlink(path(name))
+    mkfifo(path(name), mode)
     chmod(path(name), mode)
   }
 

@@ -22,6 +22,35 @@ struct PortDoctorTests {
     #expect(system.findings.map(\.commands) == [["sudo usermod -aG dialout ada", "newgrp dialout"]])
   }
 
+  @Test(arguments: ["/etc/group", "/etc", "/dev/null"])
+  func whatIsNoPortIsAProblemAndItsHoldersAreLeftAlone(path: String) throws {
+    try system.setGroup("dialout")
+    try system.addNode("/dev/null")
+    try system.link("/sys/dev/char/0:0/subsystem", to: "/sys/class/mem")
+    try system.addProcess(500, "bash", holding: path)
+    let findings = system.findings(on: "pn532_uart:\(path)")
+    #expect(findings.map(\.severity) == [.problem])
+    #expect(findings.map(\.commands) == [["tapbridge devices"]])
+  }
+
+  @Test func aPlainFileInAPortsPlaceIsRemoved() throws {
+    try system.write("/dev/ttyUSB0", "AT\n")
+    #expect(system.findings(on: "pn532_uart:/dev/ttyUSB0").map(\.commands) == [["sudo rm /dev/ttyUSB0"]])
+  }
+
+  @Test func aNodeOfAnotherBusGetsItsOwnDriver() throws {
+    try system.addNode("/dev/i2c-1")
+    try system.link("/sys/dev/char/0:0/subsystem", to: "/sys/class/i2c-dev")
+    #expect(system.findings(on: "pn532_uart:/dev/i2c-1").first?.message.hasSuffix("pn532_i2c:/dev/i2c-1") == true)
+    #expect(system.findings(on: "pn532_i2c:/dev/i2c-1") == [])
+  }
+
+  @Test func aRateInTheNameThatLibnfcCannotOpenIsAProblem() throws {
+    try system.plugAdapter()
+    #expect(system.findings(on: "pn532_uart:/dev/ttyUSB0:921600").first?.message.contains("--baud") == true)
+    #expect(system.findings(on: "pn532_uart:/dev/ttyUSB0:115200") == [])
+  }
+
   @Test func aBusThatOnlyRootMayOpenGetsARule() throws {
     try system.addNode("/dev/spidev0.0", mode: 0o600)
     let finding = try #require(system.findings(on: "pn532_spi:/dev/spidev0.0:500000").first)
