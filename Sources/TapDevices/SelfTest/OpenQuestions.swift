@@ -19,6 +19,8 @@ struct OpenQuestion {
       OpenQuestion("slowAnswer") { try $0.answerSlowly() },
       OpenQuestion("emptyBlock") { try $0.sendEmptyBlock() },
       OpenQuestion("bareRearm") { try $0.rearmWithoutSetUp() },
+      OpenQuestion("cancel.whileArmed") { try $0.tapAfterCancelledArming() },
+      OpenQuestion("cancel.whileReceiving") { try $0.resumeAfterIdleCheck() },
       OpenQuestion(id: "feliCa", ask: feliCa),
       OpenQuestion("fieldSensing") { try $0.senseField() },
       OpenQuestion("nodeAddress") { try $0.sendNodeAddress() },
@@ -28,7 +30,7 @@ struct OpenQuestion {
 
   private static func feliCa(_ test: SelfTest) throws -> String {
     let answers = try [false, true].map { suppresses in
-      var options = DeviceOptions()
+      var options = test.workingOptions
       options.suppressesFeliCa = suppresses
       return try test.withPair(options) { try $0.answersFeliCa() } ? "answered" : "not answered"
     }
@@ -38,7 +40,7 @@ struct OpenQuestion {
 
 extension OpenQuestion {
   init(_ id: String, onPair ask: @escaping (TestPair) throws -> String) {
-    self.init(id: id) { try $0.withPair(DeviceOptions(), ask) }
+    self.init(id: id) { try $0.withPair($0.workingOptions, ask) }
   }
 }
 
@@ -66,8 +68,10 @@ extension TestPair {
     try activate()
     _ = try sendUnansweredCommand()
     if way == .deselect { _ = try? sendBlock([0xC2]) } else { reader.switchFieldOff() }
-    return try describe(
-      try link.send([0x90, 0x00]) == nil ? "TgSetData reports success" : "TgSetData gives \(lastStatus)")
+    // A chip that has not noticed may wait for the reader for ever.
+    let ending = try together(card: { [link] in try link.send([0x90, 0x00]) }, reader: {}).card
+    if ending != nil, link.lastStatus == nil, isCalledOff { return try describe("TgSetData goes on waiting") }
+    return try describe(ending == nil ? "TgSetData reports success" : "TgSetData gives \(lastStatus)")
   }
 
   private var lastStatus: String { link.lastStatus.map { "status \([$0].hex)" } ?? "no status" }
@@ -143,8 +147,8 @@ extension TestPair {
     try serving {
       try reader.connect()
       // InDataExchange, with the bit that chains the next one to it.
-      _ = try reader.ask([0x40, 0x41] + command[..<150], timeout: patience)
-      _ = try? reader.ask([0x40, 0x01] + command[150...], timeout: patience)
+      _ = try askReader([0x40, 0x41] + command[..<150])
+      _ = try? askReader([0x40, 0x01] + command[150...])
     }
     let (frame, status) = record.withLock { ($0.frames.first, $0.endings.first ?? nil) }
     guard let frame else {
@@ -169,7 +173,7 @@ extension TestPair {
   private func sendBlock(_ block: [UInt8]) throws -> [UInt8] {
     _ = try reader.ask([0x32, 0x02, 0x00, 0x0B, 0x0C])
     defer { _ = try? reader.ask([0x32, 0x02, 0x00, 0x0B, 0x0A]) }
-    return Array(try reader.ask([0x42] + block, timeout: patience).dropFirst())
+    return Array(try askReader([0x42] + block).dropFirst())
   }
 
   // MARK: Arming
@@ -182,8 +186,7 @@ extension TestPair {
     }
     let arming =
       [PICC.initAsTarget, 0x05, PICC.atqa.low, PICC.atqa.high, 1, 2, 3, PICC.sak] + repeatElement(0, count: 30)
-    // A timeout that comes before the ACR122U's own would leave the command pending.
-    let timeout = max(patience, .milliseconds(link.driver.waiting.expires ? link.driver.waiting.timeout : 0))
+    let timeout = link.driver.timeout(ofAtLeast: patience)
     let (failure, answer) = try together { [link] () -> String? in
       do {
         for command in [arming, [PICC.getData], [0x8E, 0x90, 0x00]] { _ = try link.ask(command, timeout: timeout) }
@@ -206,7 +209,7 @@ extension TestPair {
       _ = try reader.ask([0x32, 0x05, 0xFF, 0x01, 0x02])
       let isAnswered = try (0..<20).contains { _ in
         SystemTime.sleep(for: patience / 200)
-        return try reader.ask([0x4A, 0x01, 0x01, 0x00, 0xFF, 0xFF, 0x01, 0x00], timeout: patience).first == 1
+        return try askReader([0x4A, 0x01, 0x01, 0x00, 0xFF, 0xFF, 0x01, 0x00]).first == 1
       }
       _ = try reader.ask([0x32, 0x01, 0x00])
       try reader.connect()

@@ -10,11 +10,8 @@ struct PathChecks {
 
   private static var repeats: Int { 20 }
 
-  private(set) var options: DeviceOptions = DeviceOptions()
   /// The median of the longest exchange, once it has been measured.
   private(set) var longRoundTrip: Duration?
-
-  init(isSafeMode: Bool) { options.isSafeMode = isSafeMode }
 
   mutating func run(_ check: Check, on pair: TestPair) throws -> (SelfTest.Item.Verdict, String) {
     switch check {
@@ -83,11 +80,11 @@ struct PathChecks {
       try pair.reader.connect()
       return try measure {
         // InRelease, the field off for as long as an EMV terminal's shortest reset, and then polls for Type A.
-        _ = try pair.reader.ask([0x52, 0x00], timeout: pair.patience)
+        _ = try pair.askReader([0x52, 0x00])
         let start = SystemTime.monotonic
         _ = try pair.reader.ask([0x32, 0x01, 0x00])
         SystemTime.sleep(for: .microseconds(5100))
-        while try pair.reader.ask([0x4A, 0x01, 0x00], timeout: pair.patience).first != 1 {
+        while try pair.askReader([0x4A, 0x01, 0x00]).first != 1 {
           guard SystemTime.monotonic - start < pair.patience, !pair.isCalledOff else {
             throw SelfTestFailure("the card did not come back")
           }

@@ -43,53 +43,49 @@ package final class SelfTest: @unchecked Sendable {
 
   package static var libnfcVersion: String { String(cString: nfc_version()) }
 
+  private static var safeMode: DeviceOptions {
+    var options = DeviceOptions()
+    options.isSafeMode = true
+    return options
+  }
+
   package let card: Party
   package let reader: Party
   private let driver: NFCDriver
   private let readerDevice: NFCReader
   private let patience: Duration
-  /// The tuned path's rate, once it is known. A line that had to step down is not made to do so in every step.
-  private var provenRate: Int?
+  /// What the tuned path has been seen to work with. A line that had to step down is not made to do so in every step.
+  private(set) var workingOptions: DeviceOptions = DeviceOptions()
+  private let homeRate: Int?
   private let stop: Monitor<(isRequested: Bool, pair: TestPair?)> = Monitor((false, nil))
 
   /// Opens both devices. `patience` is how long each side waits for the other before it concludes anything.
   package init(card: String, reader: String, patience: Duration) throws(DeviceError) {
-    var options = DeviceOptions()
-    options.isSafeMode = true
     // The card stays open meanwhile, so that a bare acr122_usb for both names two readers.
-    let link = try TestPair.openCard(card, options: options) { _ in }
+    let link = try TestPair.openCard(card, options: Self.safeMode) { _ in }
     defer { link.close() }
     readerDevice = try NFCReader(connstring: reader, patience: patience)
     self.card = Party(link.name, firmware: try link.ask([0x02]))
     self.reader = Party(readerDevice.name, firmware: try readerDevice.ask([0x02]))
-    (driver, self.patience) = (link.driver, patience)
+    (driver, homeRate, self.patience) = (link.driver, link.baudRate, patience)
   }
 
   package var isCancelled: Bool { stop.withLock { $0.isRequested } }
 
   /// Runs everything, and gives each item to `report` as soon as it is known.
   package func run(report: (Item) -> Void) {
-    var timings: [Duration?] = []
-    var wasActivated = false
-    for isSafeMode in [false, true] {
-      var checks = PathChecks(isSafeMode: isSafeMode)
-      for check in PathChecks.Check.allCases where check != .baudRate || driver == .uart && !isSafeMode {
-        let item = attempt("\(isSafeMode ? "safe" : "tuned").\(check)", else: .failed) {
-          try withPair(checks.options) { pair in
-            if check == .baudRate { provenRate = pair.link.baudRate }
-            return try checks.run(check, on: pair)
-          }
-        }
-        guard !isCancelled else { return }
-        report(item)
-        guard check == .activation else { continue }
-        if item.verdict == .failed { break }
-        wasActivated = true
-      }
-      timings.append(checks.longRoundTrip)
+    // Safe mode goes first, so that its results stand even if a raised rate puts the chip out of reach.
+    let safe = runChecks(inSafeMode: true, report: report)
+    let tuned = runChecks(inSafeMode: false, report: report)
+    guard !isCancelled, safe != nil || tuned != nil else { return }
+    if tuned == nil {
+      let cure = findCure()
+      guard !isCancelled else { return }
+      report(Item(id: "tunedCure", verdict: .observed, detail: cure ?? "only --safe-mode makes this chip a card"))
+      // The open questions need the chip's own commands.
+      guard cure != nil else { return }
     }
-    guard wasActivated else { return }
-    if let tuned = timings[0], let safe = timings[1], tuned > .zero {
+    if let tuned = tuned?.longRoundTrip, let safe = safe?.longRoundTrip, tuned > .zero {
       let detail =
         "a long round trip takes \((safe / tuned).fixed(1)) times as long in safe mode, with the reader's own link in both"
       report(Item(id: "tunedAgainstSafe", verdict: .observed, detail: detail))
@@ -111,9 +107,8 @@ package final class SelfTest: @unchecked Sendable {
   }
 
   /// Opens the card anew, so that nothing that one step did to it can change the next one's result.
-  func withPair<Value>(_ options: DeviceOptions = DeviceOptions(), _ body: (TestPair) throws -> Value) throws -> Value {
-    var options = options
-    if !options.isSafeMode { options.baudRate = provenRate }
+  func withPair<Value>(_ options: DeviceOptions, _ body: (TestPair) throws -> Value) throws -> Value {
+    guard !isCancelled else { throw CancellationError() }
     let pair = try TestPair(card: card.connstring, options: options, reader: readerDevice, patience: patience)
     stop.withLock { $0.pair = pair }
     defer {
@@ -121,6 +116,38 @@ package final class SelfTest: @unchecked Sendable {
       pair.close()
     }
     return try body(pair)
+  }
+
+  /// Runs one mode's checks, and gives nil unless its first, the activation, passes.
+  private func runChecks(inSafeMode isSafeMode: Bool, report: (Item) -> Void) -> PathChecks? {
+    var checks = PathChecks()
+    for check in PathChecks.Check.allCases where check != .baudRate || driver == .uart && !isSafeMode {
+      let item = attempt("\(isSafeMode ? "safe" : "tuned").\(check)", else: .failed) {
+        try withPair(isSafeMode ? Self.safeMode : workingOptions) { pair in
+          if check == .baudRate { workingOptions.baudRate = pair.link.baudRate }
+          return try checks.run(check, on: pair)
+        }
+      }
+      guard !isCancelled else { return nil }
+      report(item)
+      if check == .activation, item.verdict == .failed { return nil }
+    }
+    return checks
+  }
+
+  /// Leaves out the parts of the tuned path that a user can leave out, until the card is activated.
+  private func findCure() -> String? {
+    for rate in [nil] + (homeRate.map { [$0] } ?? []) {
+      for keepsFeliCa in [false, true] {
+        var (options, checks) = (DeviceOptions(), PathChecks())
+        (options.baudRate, options.suppressesFeliCa) = (rate, !keepsFeliCa)
+        guard (try? withPair(options) { try checks.run(.activation, on: $0) }) != nil else { continue }
+        workingOptions = options
+        let flags = [rate.map { "--baud \($0)" }, keepsFeliCa ? "--keep-felica" : nil].compactMap { $0 }
+        return "the tuned path works " + (flags.isEmpty ? "at a second try" : "with " + flags.joined(separator: " "))
+      }
+    }
+    return nil
   }
 
   private func attempt(_ id: String, else failure: Item.Verdict, _ body: () throws -> (Item.Verdict, String)) -> Item {

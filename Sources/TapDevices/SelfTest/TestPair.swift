@@ -121,6 +121,11 @@ final class TestPair: @unchecked Sendable {
     }
   }
 
+  /// Sends the reader's chip a command that waits for the card, and gives what follows the reply's code.
+  func askReader(_ command: [UInt8], extraTime: Duration = .zero) throws(DeviceError) -> [UInt8] {
+    try reader.ask(command, timeout: reader.driver.timeout(ofAtLeast: patience + extraTime))
+  }
+
   /// P1 and P2 hold the size of the answer that is wanted.
   static func command(size: Int = 4, answer: Int = 2) -> [UInt8] {
     [0x80, 0x10] + [UInt8](bigEndian: answer, count: 2) + pattern(size - 4)
@@ -134,7 +139,7 @@ final class TestPair: @unchecked Sendable {
   /// The reader's own call waits a minute for a hung card, so InDataExchange is sent raw wherever it fits.
   private func transmit(_ command: [UInt8]) throws -> [UInt8] {
     guard command.count + 2 <= reader.driver.largestReaderCommand else { return try reader.transmit(command) }
-    return Array(try reader.ask([0x40, 0x01] + command, timeout: patience + .seconds(2)).dropFirst())
+    return Array(try askReader([0x40, 0x01] + command, extraTime: .seconds(2)).dropFirst())
   }
 
   private static func pattern(_ count: Int) -> [UInt8] {
@@ -147,6 +152,13 @@ final class TestPair: @unchecked Sendable {
       if try link.awaitReader(armed: { record.update { $0.isArmed = true } }) { return true }
     }
     return false
+  }
+}
+
+extension NFCDriver {
+  /// A timeout that comes before the ACR122U's own leaves the command pending, and every later reply one late.
+  func timeout(ofAtLeast wanted: Duration) -> Duration {
+    waiting.expires ? max(wanted, .milliseconds(waiting.timeout)) : wanted
   }
 }
 

@@ -31,7 +31,7 @@ struct SelfTestCommandTests {
     #expect((result.status, result.errors) == (0, ""))
     #expect(result.lines.first == "## TapBridge self-test of the virtual chips")
     #expect(
-      result.lines.last == "9 passed, 0 failed, 13 observed, 0 unanswered, all on the model and none on hardware.")
+      result.lines.last == "9 passed, 0 failed, 15 observed, 0 unanswered, all on the model and none on hardware.")
     #expect(result.lines.filter { $0.hasPrefix("|") }.dropFirst(2).allSatisfy { $0.contains("| model: ") })
     for observation in [
       "raised to 921600 baud", "up to 262 bytes arrived intact", "TgGetData gives status 29; target state 82",
@@ -40,6 +40,7 @@ struct SelfTestCommandTests {
       "answered with CIU_Mode untouched, and not answered with 3F",
       "field byte 10/10, RFOn 10/10; with the field off: field byte 0/10, RFOn 0/10",
       "gives status 80, on which libnfc aborts", "300 bytes arrives whole",
+      "and the next one is tapped", "the activation outlasts an idle check; target state 81",
     ] {
       #expect(result.output.contains(observation), "\(observation)")
     }
@@ -71,8 +72,8 @@ struct SelfTestCommandTests {
   @Test func aCommandThatArrivesDamagedFailsTheTest() async throws {
     let (result, report) = try await run { $0.inject(.results(bytes("00 80100002 FF")), into: .tgGetData) }
     #expect((result.status, report.ok) == (1, false))
-    #expect(report.ids("failed") == ["tuned.activation"])
-    #expect(report.ids("passed").contains("safe.sizes"))
+    #expect(report.ids("failed") == ["safe.activation"])
+    #expect(report.ids("passed").contains("tuned.sizes"))
   }
 
   @Test func devicesThatDoNotFaceEachOtherFailWithAdviceAndNoObservations() async throws {
@@ -85,7 +86,7 @@ struct SelfTestCommandTests {
     }
     let report = try Report(result)
     #expect(result.status == 1)
-    #expect(report.steps.map(\.id) == ["tuned.activation", "safe.activation"])
+    #expect(report.steps.map(\.id) == ["safe.activation", "tuned.activation"])
     #expect(report["safe.activation"].contains("face to face"))
   }
 
@@ -101,7 +102,7 @@ struct SelfTestCommandTests {
   }
 
   @Test func twoACR122UsAnswerTheirOwnQuestions() async throws {
-    try await USBRig.run(quirks: .init(keepsTimeoutOverReset: true)) { rig in
+    try await USBRig.run(quirks: .init(keepsTimeoutOverReset: true, timeout: .seconds(1))) { rig in
       try rig.bus.plug(VirtualACR122U(facing: rig.reader), socket: 3)
       let result = try rig.run([
         "selftest", "--device", "acr122_usb", "--reader", "acr122_usb", "--json", "--timeout", "30",
@@ -118,7 +119,7 @@ struct SelfTestCommandTests {
   }
 
   @Test func anACR122UThatAFullFrameHangsIsFoundOutLast() async throws {
-    try await USBRig.run(quirks: .init(wedgesOnFullFrame: true)) { rig in
+    try await USBRig.run(quirks: .init(wedgesOnFullFrame: true, timeout: .seconds(1))) { rig in
       let port = try VirtualPort(chip: rig.reader.facingChip, isPaced: false, link: nil)
       let devices = ["--device", "acr122_usb", "--reader", "pn532_uart:\(port.path)"]
       let result = try withExtendedLifetime(port) { try rig.run(["selftest", "--json", "--timeout", "10"] + devices) }
