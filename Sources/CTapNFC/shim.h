@@ -51,3 +51,10 @@ static inline struct tap_uart_descriptors tap_nfc_uart_descriptors(const nfc_dev
   const struct uart_data *data = ((const struct device_head *)device)->data;
   return (struct tap_uart_descriptors){*data->port, data->abort_pipe[0], data->abort_pipe[1]};
 }
+
+// Withdraws an abort of a pn532_i2c or pn532_spi device that no wait has taken. Both keep the flag in the same place.
+static inline void tap_nfc_clear_abort_flag(nfc_device *device) {
+  struct bus_data { const void *bus; volatile bool abort_flag; };
+  struct device_head { const void *context, *driver; struct bus_data *data; };
+  if (strstr(nfc_version(), "1.8.0")) ((struct device_head *)device)->data->abort_flag = false;
+}

@@ -94,6 +94,37 @@ import Testing
     #expect(try seam.link.receive() == .interrupted)
   }
 
+  @Test(arguments: ["pn532_i2c", "pn532_spi"]) func anAbortThatASetUpCommandSwallowsIsRepeated(driver: String)
+    async throws
+  {
+    try await blocking {
+      let seam = try Seam(driver, .safe)
+      let swallow: @Sendable () -> Void = { [link = seam.link, handle = seam.handle] in
+        link.interrupt()
+        handle.state.withLock { $0.isAborted = false }
+      }
+      seam.handle.script(0x8C, .preceded(by: swallow, .block))
+      let wait = Background { [link = seam.link] in try link.awaitReader {} }
+      try seam.handle.awaitWaiting()
+      seam.clock.advance(by: .milliseconds(200))
+      #expect(try wait.value() == false)
+    }
+  }
+
+  @Test func aWeekWithoutAReaderOnSPIIsNoFault() async throws {
+    try await blocking {
+      let seam = try Seam("pn532_spi")
+      for _ in 0..<14 { seam.handle.script(0x8C, .block) }
+      let wait = Background { [link = seam.link] in try link.awaitReader {} }
+      for _ in 0..<14 {
+        try #require(seam.clock.waitForAction(in: .seconds(43_200)))
+        try seam.handle.awaitWaiting()
+        seam.clock.advance(by: .seconds(43_200))
+      }
+      #expect(try wait.value())
+    }
+  }
+
   @Test func aWaitOnSPIHasATimeoutSoThatLibnfcDoesNotSpin() throws {
     let seam = try Seam("pn532_spi")
     seam.handle.script(0x8C, .failure(-6, after: .seconds(86_400)))

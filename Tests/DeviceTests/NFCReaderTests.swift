@@ -23,6 +23,15 @@ import Testing
     }
   }
 
+  @Test func aUSBReaderThatIsOutOfStepIsOpenedAgain() throws {
+    let handle = ScriptedHandle(driver: "acr122_usb", clock: ManualClock())
+    let attachment = ScriptedAttachment(driver: .acr122, handle: handle)
+    handle.script(0x4A, .reply([0x01, 0x20]))
+    handle.state.withLock { $0.lastingFailure = -1 }
+    try NFCReader(attachment: attachment, handle: handle, patience: .zero).connect()
+    #expect(attachment.reopenings == 1)
+  }
+
   @Test func itGivesUpOnAnEmptyFieldAndHoldsItsDeviceUntilItIsDropped() async throws {
     try await blocking {
       let bench = try VirtualBench()

@@ -12,6 +12,7 @@ final class LibNFCHandle: NFCHandle, @unchecked Sendable {
   private let device: OpaquePointer
   private let buffer: UnsafeMutablePointer<UInt8> = .allocate(capacity: LibNFCHandle.capacity)
   private let waits: UARTWaits?
+  private let driver: NFCDriver?
 
   /// Opens `connstring`, which must be verified and locked. `port` is our own descriptor of a PN532's serial port.
   init?(_ connstring: String, port: SerialPort? = nil) {
@@ -20,6 +21,7 @@ final class LibNFCHandle: NFCHandle, @unchecked Sendable {
       return nil
     }
     self.device = device
+    driver = NFCDriver.named(String(connstring.prefix { $0 != ":" }))
     waits = port.flatMap { UARTWaits(of: device, port: $0) }
     lastWords = AbortNotice(device: connstring)
   }
@@ -59,6 +61,11 @@ final class LibNFCHandle: NFCHandle, @unchecked Sendable {
   func initInitiator() throws(NFCError) { try call { nfc_initiator_init(device) } }
 
   func selectCard() throws(NFCError) -> UInt8? {
+    if let waiting = driver?.waiting, waiting.expires {
+      // libnfc's own poll waits only 100 ms for an ACR122U, and a later reply puts every other one out of step.
+      // InListPassiveTarget gives the count of cards, and then the first one's number, ATQA and SAK.
+      return try transceive([0x4A, 0x01, 0x00], timeout: waiting.timeout).dropFirst(4).first
+    }
     var card = nfc_target()
     let count = try call { tap_nfc_select(device, nfc_modulation(nmt: NMT_ISO14443A, nbr: NBR_106), &card) }
     return count > 0 ? card.nti.nai.btSak : nil
@@ -97,7 +104,11 @@ final class LibNFCHandle: NFCHandle, @unchecked Sendable {
 
   func breakWait() { if let waits { waits.cutLine() } else { abort() } }
 
-  func recoverFromAborts() { waits?.restore() }
+  func recoverFromAborts() {
+    waits?.restore()
+    // SPI looks at the flag only while the chip is not ready, so a quick command cannot be relied on to use it up.
+    if driver == .i2c || driver == .spi { tap_nfc_clear_abort_flag(device) }
+  }
 
   @discardableResult
   private func call(_ body: () -> Int32) throws(NFCError) -> Int {

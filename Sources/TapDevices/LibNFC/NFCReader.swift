@@ -18,7 +18,8 @@ public final class NFCReader: CardReader, @unchecked Sendable {
   private static var pollFailuresTolerated: Int { 4 }
 
   private let attachment: any Attachment
-  private let handle: any NFCHandle
+  /// Nil after a USB reader could not be opened again.
+  private var handle: (any NFCHandle)?
   private let patience: Duration?
   private let breaker: WaitBreaker
   private var hasCard: Bool = false
@@ -43,7 +44,7 @@ public final class NFCReader: CardReader, @unchecked Sendable {
 
   deinit {
     disconnect()
-    attachment.close(handle)
+    if let handle { attachment.close(handle) }
   }
 
   /// The device's connstring.
@@ -60,8 +61,9 @@ public final class NFCReader: CardReader, @unchecked Sendable {
     var isPrepared = false
     var failures = 0
     while !breaker.isRequested {
+      let handle = try opened()
       do throws(NFCError) {
-        if !isPrepared { try prepare() }
+        if !isPrepared { try prepare(handle) }
         isPrepared = true
         if let sak = try handle.selectCard() {
           hasCard = sak & PICC.sak != 0
@@ -75,8 +77,15 @@ public final class NFCReader: CardReader, @unchecked Sendable {
           throw attachment.failure(after: error)
         }
         attachment.cancelCommand()
+        // On USB nothing cancels a command, and only the reset of a new opening puts the replies in step again.
+        if driver.bus == .usb, failures == 2 {
+          self.handle = nil
+          attachment.close(handle)
+          continue
+        }
       }
-      if let patience, SystemTime.monotonic - start >= patience { throw ReaderError.noCard }
+      // A failed poll says nothing about the field, and a device that keeps failing is found out within a few.
+      if let patience, failures == 0, SystemTime.monotonic - start >= patience { throw ReaderError.noCard }
       SystemTime.sleep(for: Self.pollInterval)
     }
     guard !breaker.isRequested else { throw CancellationError() }
@@ -91,7 +100,7 @@ public final class NFCReader: CardReader, @unchecked Sendable {
     guard frame.count <= driver.largestReaderCommand else {
       throw ReaderError.frameTooLong(limit: driver.largestReaderCommand)
     }
-    guard hasCard else { throw ReaderError.cardLeft }
+    guard hasCard, let handle else { throw ReaderError.cardLeft }
     let (result, wasAborted) = breaker.run(on: handle, limit: Self.longestCommand) { () throws(NFCError) in
       try handle.exchangeBytes(frame, timeout: driver.waiting.timeout)
     }
@@ -120,23 +129,30 @@ public final class NFCReader: CardReader, @unchecked Sendable {
 
   /// Ends the activation and leaves the field on.
   package func deselect() {
-    if Swift.exchange(&hasCard, with: false) { try? handle.deselectCard() }
+    if Swift.exchange(&hasCard, with: false) { try? handle?.deselectCard() }
   }
 
   /// Takes the field away with no word to the card.
   package func switchFieldOff() {
     hasCard = false
     guard fieldOffSince == nil else { return }
-    try? handle.set(NP_ACTIVATE_FIELD, to: false)
+    try? handle?.set(NP_ACTIVATE_FIELD, to: false)
     fieldOffSince = SystemTime.monotonic
   }
 
   /// Sends a chip command, without its D4, and gives what follows the reply's code.
   package func ask(_ command: [UInt8], timeout: Duration? = nil) throws(DeviceError) -> [UInt8] {
-    try attachment.ask(command, through: handle, timeout: timeout)
+    try attachment.ask(command, through: opened(), timeout: timeout)
   }
 
-  private func prepare() throws(NFCError) {
+  private func opened() throws(DeviceError) -> any NFCHandle {
+    if let handle { return handle }
+    let reopened = try attachment.reopen()
+    handle = reopened
+    return reopened
+  }
+
+  private func prepare(_ handle: any NFCHandle) throws(NFCError) {
     try handle.initInitiator()
     // libnfc gives a poll 300 ms and then leaves it pending, so the chip must give up sooner.
     try handle.set(NP_INFINITE_SELECT, to: false)

@@ -21,6 +21,8 @@ final class WaitBreaker: Sendable {
 
   /// The pauses after each abort that may have been lost. A wait that outlasts them is one that no abort reaches.
   private static let retries: [Duration] = [10, 20, 40, 80, 160].map { .milliseconds($0) }
+  /// Well beyond a poll of the bus, since each abort also erases the error that libnfc may be about to return.
+  private static var stickyRetry: Duration { .milliseconds(200) }
 
   private let waiting: NFCDriver.Waiting
   private let clock: any TapClock
@@ -85,7 +87,7 @@ final class WaitBreaker: Sendable {
     if waiting.abort == .fleeting, begun.aborts >= Self.retries.count { return begun.handle.breakWait() }
     begun.handle.abort()
     // Even a sticky abort is repeated: `nfc_target_init` swallows one that hits any of its set-up commands.
-    let pause = Self.retries[min(begun.aborts, Self.retries.count - 1)]
+    let pause = waiting.abort == .fleeting ? Self.retries[begun.aborts] : Self.stickyRetry
     call?.timer = schedule(after: pause, call: begun.number) { $0.abort(&$1) }
   }
 

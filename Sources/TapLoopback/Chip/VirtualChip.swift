@@ -56,6 +56,14 @@ package final class VirtualChip: Sendable {
   /// Drops the running command.
   package func cancel() { change(byTransport: true) { chip, _ in chip.cancel() } }
 
+  /// Drops the running command unless its reply is ready, in one step, so that no reader's activation is lost between.
+  package func takeReplyOrCancel() -> ChipReply? {
+    change(byTransport: true) { chip, peer in
+      defer { chip.cancel() }
+      return chip.takeReply(peer: &peer, now: SystemTime.monotonic)
+    }
+  }
+
   /// Takes the chip's power away for a moment.
   package func powerCycle() { change { $0.powerCycle(peer: &$1) } }
 

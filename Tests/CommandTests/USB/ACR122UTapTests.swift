@@ -1,6 +1,8 @@
-import TapLoopback
+import Glibc
 import TapTestSupport
 import Testing
+
+@testable import TapLoopback
 
 /// Taps on an ACR122U, through libnfc's own driver and both libusbs.
 struct ACR122UTapTests {
@@ -106,6 +108,22 @@ struct ACR122UTapTests {
       #expect(try result.events("activated").count == 3)
       #expect(try result.events("deactivated").map { $0["apdus"] } == ["2", "0", "2"])
       #expect(!rig.reader.payloads.contains { $0.starts(with: [0xFF, 0x00, 0x40]) }, "no LED command delays the card")
+    }
+  }
+
+  /// A poll of the model's empty field lasts longer than libnfc waits for one.
+  @Test func asTheReaderItWaitsForACardThatComesLate() async throws {
+    try await USBRig.run { rig in
+      let port = try VirtualPort(chip: rig.reader.facingChip, isPaced: false, link: nil)
+      defer { withExtendedLifetime(port) {} }
+      let tap = try rig.tapbridge.start(["tap", "ndef", "--reader", "acr122_usb"], environment: rig.bus.environment)
+      while tap.isRunning, rig.reader.chip.log.count(where: { $0.command == .inListPassiveTarget }) < 3 {
+        usleep(10_000)
+      }
+      let card = try rig.tapbridge.start(["emulate", "--device", "pn532_uart:\(port.path)", "--text", "late"])
+      let result = try tap.wait()
+      #expect(result.status == 0 && result.output.contains("late"), "\(result.errors)")
+      try card.stop()
     }
   }
 

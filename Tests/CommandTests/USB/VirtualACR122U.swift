@@ -30,8 +30,8 @@ final class VirtualACR122U: Sendable {
     var isDeaf: Bool = false
     var isOff: Bool = false
     var resets: Int = 0
-    /// In units of the first timeout.
-    var timeout: UInt8 = 1
+    /// What FF 00 41 has set.
+    var timeout: Duration?
     var payloads: [[UInt8]] = []
   }
 
@@ -85,7 +85,7 @@ final class VirtualACR122U: Sendable {
     state.update { state in
       (state.inbox, state.replies) = (nil, [])
       state.resets += 1
-      if !quirks.keepsTimeoutOverReset { state.timeout = 1 }
+      if !quirks.keepsTimeoutOverReset { state.timeout = nil }
       if quirks.worksOncePerPlugging, state.resets > 1 { state.isDeaf = true }
     }
   }
@@ -145,7 +145,7 @@ final class VirtualACR122U: Sendable {
     state.withLock { $0.payloads.append(payload) }
     if payload.starts(with: [0xFF, 0x00, 0x48]) { return block(Array("ACR122U215".utf8)) }
     if payload.starts(with: [0xFF, 0x00, 0x41]) {
-      state.withLock { $0.timeout = payload[3] == 0 ? .max : payload[3] }
+      state.withLock { $0.timeout = .seconds(5) * (payload[3] == 0 ? .max : payload[3]) }
       return block([0x90, 0x00])
     }
     if payload.starts(with: [0xFF, 0x00, 0x51]) { return block([0x90, payload[3]]) }
@@ -158,14 +158,12 @@ final class VirtualACR122U: Sendable {
     }
 
     guard chip.send(Array(payload.dropFirst(6))) else { return block([0x63, 0x00]) }
-    switch chip.awaitReply(timeout: quirks.timeout * state.withLock { $0.timeout }) {
+    switch chip.awaitReply(timeout: state.withLock { $0.timeout } ?? quirks.timeout) ?? chip.takeReplyOrCancel() {
     case .data(let results) where results.count + 3 <= Self.largestPayload:
       return block([0xD5] + results + [0x90, 0x00])
     case .data: return block([0x63, 0x00])
     case .syntaxError: return block([0x63, 0x7F])
-    case nil:
-      chip.cancel()
-      return block([], status: [0x00, 0xFE])
+    case nil: return block([], status: [0x00, 0xFE])
     }
   }
 
