@@ -10,6 +10,7 @@ final class USBRig {
   private(set) var reader: VirtualACR122U
   private(set) var address: Int
   private(set) var phone: FieldReader
+  private var lastCard: Subprocess?
 
   init(quirks: VirtualACR122U.Quirks = VirtualACR122U.Quirks(), kernelDriver: String? = nil) throws {
     (bus, tapbridge) = (try VirtualUSBBus(), try Tapbridge())
@@ -25,7 +26,13 @@ final class USBRig {
   ) async throws {
     try await blocking {
       let rig = try USBRig(quirks: quirks, kernelDriver: kernelDriver)
-      try withExtendedLifetime(rig) { try body(rig) }
+      do {
+        try withExtendedLifetime(rig) { try body(rig) }
+      } catch let error as ReaderError {
+        // The phone cannot know why the card left.
+        let commands = rig.reader.chip.log.suffix(12).map { "\($0.bytes.prefix(4).hex) at \($0.receivedAt)" }
+        throw TestFailure("\(error)\nlast commands: \(commands)\n\(rig.lastCard?.text() ?? "")")
+      }
     }
   }
 
@@ -38,7 +45,9 @@ final class USBRig {
 
   /// Starts `emulate`, and does not wait for it.
   func start(_ arguments: [String] = [], device: String = "acr122_usb") throws -> Subprocess {
-    try tapbridge.start(["emulate", "--device", device, "--json"] + arguments, environment: bus.environment)
+    let card = try tapbridge.start(["emulate", "--device", device, "--json"] + arguments, environment: bus.environment)
+    lastCard = card
+    return card
   }
 
   /// Starts `emulate`, and gives it once it is armed.
