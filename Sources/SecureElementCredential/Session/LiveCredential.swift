@@ -73,7 +73,8 @@ extension CredentialRecord {
       throw Refusal(.invalidCredentialState, "\(name.inQuotes) is still being installed; wait until that has ended")
     case .failed(let reason):
       throw Refusal(
-        .invalidCredentialState, "\(name.inQuotes) is not installed (\(reason.escapedForTerminal)); provision it again")
+        .invalidCredentialState,
+        "\(name.inQuotes) is not installed (\(reason.escapedForTerminal)); delete it, and provision it again")
     }
   }
 }
