@@ -9,8 +9,10 @@ extension Command {
 }
 
 /// Runs `body` with the stored credential `name`, which is live in this process alone for that time.
-func withStoredCard(named name: String, _ body: (AppletRuntime) throws -> Void) throws {
-  let host = CredentialHost()
+func withStoredCard(
+  named name: String, app: String = CredentialHost.standardApp, _ body: (AppletRuntime) throws -> Void
+) throws {
+  let host = CredentialHost(app: app)
   try host.runCommand { try body(host.liveCredential(named: name).runtime) }
 }
 
