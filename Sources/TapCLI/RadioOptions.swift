@@ -38,7 +38,7 @@ struct RadioOptions {
     let bench = try VirtualBench()
     output.announce(reader: bench.readerConnstring)
     Console.diagnose(
-      "the virtual reader is \(bench.readerConnstring). From another terminal:\n"
+      "the card is on a virtual chip. To tap it from another terminal:\n"
         + "tapbridge tap ndef --reader \(bench.readerConnstring)\nLIBNFC_DEVICE=\(bench.readerConnstring) nfc-list")
     return bench.device(options: deviceOptions)
   }

@@ -37,12 +37,6 @@ public final class Bridge: Sendable {
     public let error: DeviceError?
   }
 
-  private struct Completion {
-    var hasStarted: Bool = false
-    var outcome: Outcome?
-    var waiters: [CheckedContinuation<Outcome, Never>] = []
-  }
-
   /// The card's events. Subscribe before ``start()`` to get them all.
   public let events: EventBus
 
@@ -51,7 +45,9 @@ public final class Bridge: Sendable {
   private let options: Options
   private let ownsBus: Bool
   private let control: RunControl
-  private let completion: Monitor<Completion> = Monitor(Completion())
+  private let hasBegun: Monitor<Bool> = Monitor(false)
+  private let openingError: Monitor<DeviceError?> = Monitor(nil)
+  private let end: Latch<Outcome> = Latch()
 
   /// Installs `card`, which may take seconds if it makes keys. Its memory lasts as long as the bridge.
   public convenience init(
@@ -75,10 +71,10 @@ public final class Bridge: Sendable {
 
   /// Opens the device, which blocks for a moment, and starts to serve readers.
   ///
-  /// A bridge runs once. A later call does nothing, or throws the error that ended it.
+  /// A bridge runs once. A later call does nothing, or throws again if the device could not be opened.
   public func start() throws(DeviceError) {
     guard takeFirstTurn() else {
-      if let error = completion.withLock({ $0.outcome?.error }) { throw error }
+      if let error = openingError.withLock({ $0 }) { throw error }
       return
     }
     let link: any CardLink
@@ -88,13 +84,12 @@ public final class Bridge: Sendable {
           events.publish(.warning(message: $0))
         })
     } catch {
-      Self.finish(
-        Outcome(reason: .error, taps: 0, error: error), completion, endingSubscriptionsOf: ownsBus ? events : nil)
+      openingError.withLock { $0 = error }
+      finish(Outcome(reason: .error, taps: 0, error: error))
       throw error
     }
-    WorkerThread(name: "tap-radio") { [runtime, options, events, control, completion, ownsBus] in
-      let outcome = RadioLoop(runtime: runtime, link: link, options: options, bus: events, control: control).run()
-      Self.finish(outcome, completion, endingSubscriptionsOf: ownsBus ? events : nil)
+    WorkerThread(name: "tap-radio") { [runtime, options, events, control, finish] in
+      finish(RadioLoop(runtime: runtime, link: link, options: options, bus: events, control: control).run())
     }
   }
 
@@ -105,37 +100,26 @@ public final class Bridge: Sendable {
     control.stop(reason)
     guard takeFirstTurn() else { return }
     events.publish(.stopped(reason: reason, taps: 0))
-    Self.finish(Outcome(reason: reason, taps: 0, error: nil), completion, endingSubscriptionsOf: ownsBus ? events : nil)
+    finish(Outcome(reason: reason, taps: 0, error: nil))
   }
 
   /// Blocks the thread until the emulation has ended and the device is closed.
   @discardableResult
-  public func wait() -> Outcome { completion.wait { $0.outcome } }
+  public func wait() -> Outcome { end.wait() }
 
   /// The outcome, once the emulation has ended and the device is closed.
   public var outcome: Outcome {
-    get async {
-      await withCheckedContinuation { continuation in
-        let outcome = completion.withLock { completion in
-          if completion.outcome == nil { completion.waiters.append(continuation) }
-          return completion.outcome
-        }
-        if let outcome { continuation.resume(returning: outcome) }
-      }
-    }
+    get async { await end.value }
   }
 
   /// True for the first of ``start()`` and ``stop()``, which is the one to see to the outcome.
-  private func takeFirstTurn() -> Bool { !completion.withLock { exchange(&$0.hasStarted, with: true) } }
+  private func takeFirstTurn() -> Bool { !hasBegun.withLock { exchange(&$0, with: true) } }
 
-  private static func finish(
-    _ outcome: Outcome, _ completion: Monitor<Completion>, endingSubscriptionsOf bus: EventBus?
-  ) {
-    bus?.finish()
-    let waiters = completion.update { completion in
-      completion.outcome = outcome
-      return exchange(&completion.waiters, with: [])
+  /// Ends the emulation. It does not hold the bridge, so that the radio's thread lets a dropped one stop.
+  private var finish: @Sendable (Outcome) -> Void {
+    { [events, ownsBus, end] outcome in
+      if ownsBus { events.finish() }
+      end.resolve(outcome)
     }
-    for waiter in waiters { waiter.resume(returning: outcome) }
   }
 }

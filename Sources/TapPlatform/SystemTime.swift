@@ -29,7 +29,8 @@ extension Duration {
 
 extension timespec {
   package init(since duration: Duration) {
-    let (seconds, attoseconds) = duration.components
+    // A caller's way of saying "never" must not overflow.
+    let (seconds, attoseconds) = min(duration, .seconds(Int32.max)).components
     self.init(tv_sec: Int(seconds), tv_nsec: Int(attoseconds / 1_000_000_000))
   }
 }

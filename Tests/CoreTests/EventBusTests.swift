@@ -1,4 +1,5 @@
 import TapLoopback
+import TapPlatform
 import TapTestSupport
 import Testing
 
@@ -46,6 +47,13 @@ import Testing
     }
     bus.finish()
     #expect(await consumer.value == (1...200).map { "activated \($0)" })
+  }
+
+  @Test func aTimerThatNeverFallsDueHoldsUpNoOther() async {
+    let never = SystemClock().schedule(after: .seconds(Int.max)) { Issue.record("it fell due") }
+    await withCheckedContinuation { done in _ = SystemClock().schedule(after: .zero) { done.resume() } }
+    #expect(Monitor(7).wait(timeout: .seconds(Int.max)) { $0 } == 7)
+    never.cancel()
   }
 
   @Test func cancellingTheTaskEndsTheSequence() async {

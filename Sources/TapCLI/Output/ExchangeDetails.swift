@@ -32,13 +32,18 @@ struct ExchangeDetails {
       let name = tagName(object.tag).map { " \($0)" } ?? ""
       let head = String(repeating: "  ", count: depth) + TLV.bytes(ofTag: object.tag).hex + name
       let children = depth < TLV.deepestNesting ? object.children : []
-      return children.isEmpty ? ["\(head): \(text(of: object.value))"] : [head] + tree(children, depth: depth + 1)
+      return children.isEmpty
+        ? ["\(head): \(text(of: object.value, isLabel: object.tag == 0x50))"]
+        : [head] + tree(children, depth: depth + 1)
     }
   }
 
-  private static func text(of value: [UInt8]) -> String {
-    if value.count > 24 { return "\(value.prefix(16).hex)... (\(value.count) bytes)" }
-    let isText = value.count >= 3 && value.allSatisfy { (0x20..<0x7F).contains($0) } && value.contains { $0 >= 0x41 }
+  private static func text(of value: [UInt8], isLabel: Bool) -> String {
+    if value.count > 32 { return "\(value.prefix(16).hex)... (\(value.count) bytes)" }
+    // Decimal digits in pairs, as in a card number or a date, often happen to be printable.
+    let isText =
+      value.count >= 3 && value.allSatisfy { (0x20..<0x7F).contains($0) }
+      && (isLabel || value.contains { $0 & 0x0F > 9 })
     return value.hex + (isText ? " \"\(String(decoding: value, as: UTF8.self))\"" : "")
   }
 }
