@@ -61,6 +61,29 @@ import Testing
     }
   }
 
+  @Test func aProfileWithTheSecurityDomainsAIDIsABadInput() async throws {
+    try await blocking { () throws in
+      let tapbridge = try Tapbridge()
+      let applet =
+        #"{ "type": "scripted", "aid": "A000000151000000", "rules": [{ "command": "*", "response": "9000" }] }"#
+      let path = try tapbridge.directory.write("clash.json", #"{ "format": 1, "applets": [\#(applet)] }"#)
+      let result = try tapbridge.run(["credential", "provision", path, "--name", "Door"])
+      #expect(result.status == 2 && result.errors.contains("both have the AID"), "\(result.errors)")
+      #expect(!Files.exists(tapbridge.home))
+    }
+  }
+
+  @Test func emulateReachesAnotherAppsCredentialOnlyAsThatApp() async throws {
+    try await blocking { () throws in
+      let tapbridge = try Tapbridge()
+      try tapbridge.run(["credential", "provision", "ndef", "--name", "Tag", "--app", "wallet"])
+      let radio = ["--device", "virtual", "--timeout", "0.05"]
+      #expect(try tapbridge.run(["emulate", "--credential", "Tag"] + radio).status == 2)
+      #expect(try tapbridge.run(["emulate", "--credential", "Tag", "--app", "wallet"] + radio).status == 0)
+      #expect(try tapbridge.run(["emulate", "--app", "wallet"] + radio).status == 2)
+    }
+  }
+
   @Test func wiredTakesHexAsPeopleTypeItAndKeepsItsPlaceAfterABadLine() async throws {
     try await Tapbridge.withTag { tapbridge throws in
       let lines = [

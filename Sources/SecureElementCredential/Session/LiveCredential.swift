@@ -58,7 +58,8 @@ package final class LiveCredential: Sendable {
 }
 
 extension Card {
-  fileprivate var withSecurityDomain: Card {
+  /// The card as a stored credential runs it.
+  package var withSecurityDomain: Card {
     var card = self
     if !applets.contains(where: { $0 is SecurityDomain }) { card.applets.append(SecurityDomain()) }
     return card

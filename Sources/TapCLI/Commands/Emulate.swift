@@ -8,7 +8,7 @@ extension Command {
       CARD is a built-in card (see 'tapbridge cards') or a profile file, and is 'ndef' by default. Several CARDs make
       one card with all their applets. What readers write lasts until the program ends; a stored credential keeps it.
       """,
-    options: [.credential] + RadioOptions.options + NDEFOptions.options,
+    options: [.credential, .app] + RadioOptions.options + NDEFOptions.options,
     examples: [
       "tapbridge emulate --device pn532_uart:/dev/ttyUSB0 --uri https://example.org",
       "tapbridge emulate pay-k3-online --device acr122_usb --hold-off 1",
@@ -18,6 +18,7 @@ extension Command {
   ) { arguments in
     let radio = try RadioOptions(arguments)
     guard let name = arguments.text(.credential) else {
+      guard !arguments.has(.app) else { throw CommandFailure(.usage, "--app needs --credential NAME") }
       let card = try CardArgument.card(from: arguments)
       let output = try EventOutput(arguments)
       return try serve(try CardArgument.install(card), radio: radio, output: output)
@@ -25,7 +26,9 @@ extension Command {
     guard arguments.operands.isEmpty, !NDEFOptions.options.contains(where: arguments.has) else {
       throw CommandFailure(.usage, "--credential names the whole card; leave out CARD, --uri, --text and --ndef")
     }
-    try withStoredCard(named: name) { try serve($0, radio: radio, output: try EventOutput(arguments)) }
+    try withStoredCard(named: name, app: arguments.app) {
+      try serve($0, radio: radio, output: try EventOutput(arguments))
+    }
   }
 
   private static func serve(_ runtime: AppletRuntime, radio: RadioOptions, output: EventOutput) throws {

@@ -10,7 +10,7 @@ extension Command {
 
 /// Runs `body` with the stored credential `name`, which is live in this process alone for that time.
 func withStoredCard(
-  named name: String, app: String = CredentialHost.standardApp, _ body: (AppletRuntime) throws -> Void
+  named name: String, app: String, _ body: (AppletRuntime) throws -> Void
 ) throws {
   let host = CredentialHost(app: app)
   try host.runCommand { try body(host.liveCredential(named: name).runtime) }
@@ -37,7 +37,7 @@ extension CredentialHost {
 }
 
 extension Arguments {
-  /// The app that a `credential` command acts as.
+  /// The app that a command on a stored credential acts as.
   var app: String { text(.app) ?? CredentialHost.standardApp }
 }
 

@@ -17,7 +17,11 @@ extension Command {
       throw CommandFailure(.usage, "the credential needs a name; add --name NAME")
     }
     let card = arguments.operands[0]
-    let profile = try CommandFailure.blamingInput { try Catalog.profile(for: card) }
+    let profile = try CommandFailure.blamingInput {
+      let profile = try Catalog.profile(for: card)
+      _ = try profile.card.withSecurityDomain.allApplets()
+      return profile
+    }
     let configuration = (try? BuiltInCard(named: card))?.configurationUUID ?? UUID()
     var catalog = CredentialCatalog()
     catalog.add(profile, as: configuration)
