@@ -1,5 +1,8 @@
+#include <errno.h>
+#include <linux/usbdevice_fs.h>
 #include <nfc/nfc.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 // libnfc exports these two but installs no header for them. They may be called only on a PN53x driver.
 int pn53x_transceive(nfc_device *device, const uint8_t *command, size_t length, uint8_t *reply, size_t capacity,
@@ -57,4 +60,11 @@ static inline void tap_nfc_clear_abort_flag(nfc_device *device) {
   struct bus_data { const void *bus; volatile bool abort_flag; };
   struct device_head { const void *context, *driver; struct bus_data *data; };
   if (strstr(nfc_version(), "1.8.0")) ((struct device_head *)device)->data->abort_flag = false;
+}
+
+// The kernel's own blocking read of a bulk endpoint. It gives the length, or a negative errno.
+static inline int tap_usbfs_bulk_read(int node, int endpoint, void *bytes, int capacity, int timeout) {
+  struct usbdevfs_bulktransfer transfer = {.ep = endpoint | 0x80, .len = capacity, .timeout = timeout, .data = bytes};
+  int length = ioctl(node, USBDEVFS_BULK, &transfer);
+  return length < 0 ? -errno : length;
 }

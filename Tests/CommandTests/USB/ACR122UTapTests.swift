@@ -77,9 +77,8 @@ struct ACR122UTapTests {
       let card = try rig.emulate()
       try rig.selectNDEF()
       try rig.phone.post(bytes("00D60100") + [UInt8(size - 5)] + [UInt8](repeating: 0xAA, count: size - 5))
-      // libnfc reads one byte of a message's length, so a command of 256 bytes comes out as an empty one.
-      #expect((try? rig.phone.awaitAnswer())?.hex == (size == 256 ? "6700" : nil))
-      if size != 256 { #expect(try card.nextEvent("warning")["message"]?.contains("250 bytes") == true) }
+      #expect(throws: ReaderError.cardLeft) { try rig.phone.awaitAnswer() }
+      #expect(try card.nextEvent("warning")["message"]?.contains("250 bytes") == true)
       rig.phone.disconnect()
       try rig.selectNDEF()
       #expect(try rig.send("00B0010002") == "00009000")
@@ -108,6 +107,16 @@ struct ACR122UTapTests {
       #expect(try result.events("activated").count == 3)
       #expect(try result.events("deactivated").map { $0["apdus"] } == ["2", "0", "2"])
       #expect(!rig.reader.payloads.contains { $0.starts(with: [0xFF, 0x00, 0x40]) }, "no LED command delays the card")
+    }
+  }
+
+  @Test func aReplyThatComesAsOneOfLibnfcsReadsRunsOutIsKept() async throws {
+    try await USBRig.run { rig in
+      let card = try rig.emulate()
+      rig.reader.chip.waitUntilArmed()
+      rig.reader.delayNextReply()
+      try rig.selectNDEF()
+      #expect(try rig.stop(card).events("activated").count == 1)
     }
   }
 

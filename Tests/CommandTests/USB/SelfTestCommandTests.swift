@@ -149,7 +149,7 @@ struct SelfTestCommandTests {
       change(bench.cardChip)
       let devices = ["--device", bench.cardConnstring, "--reader", bench.readerConnstring]
       return try withExtendedLifetime(bench) {
-        try Tapbridge().run(["selftest", "--json", "--timeout", "10"] + devices)
+        try Tapbridge().run(["selftest", "--json", "--timeout", "6"] + devices)
       }
     }
     return (result, try Report(result))

@@ -26,6 +26,7 @@ final class VirtualACR122U: Sendable {
   private struct State {
     var inbox: [UInt8]?
     var replies: [[UInt8]] = []
+    var delay: Duration = .zero
     var isBusy: Bool = false
     var isDeaf: Bool = false
     var isOff: Bool = false
@@ -77,7 +78,12 @@ final class VirtualACR122U: Sendable {
 
   /// The next message of the bulk-in endpoint.
   func give(timeout: Duration) -> [UInt8]? {
-    state.wait(timeout: timeout) { $0.replies.isEmpty ? nil : $0.replies.removeFirst() }
+    guard
+      let delay = state.wait(timeout: timeout, until: { $0.replies.isEmpty ? nil : exchange(&$0.delay, with: .zero) })
+    else { return nil }
+    guard delay > .zero else { return state.withLock { $0.replies.isEmpty ? nil : $0.replies.removeFirst() } }
+    SystemTime.sleep(for: delay)
+    return nil
   }
 
   /// A port reset empties the endpoints.
@@ -113,6 +119,9 @@ final class VirtualACR122U: Sendable {
 
   /// Makes the firmware stop taking and answering messages, while the reader stays on the bus.
   func hang() { state.update { $0.isDeaf = true } }
+
+  /// Has the next reply reach the host just after the deadline of the read that waits for it.
+  func delayNextReply() { state.update { $0.delay = .milliseconds(250) } }
 
   /// Puts a reply to an earlier command in front of the next one.
   func queueStaleReply(_ results: [UInt8]) {

@@ -17,6 +17,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MAX_FILES = 1024, MAX_MESSAGE = 512, PACKET = 64 };
@@ -90,6 +91,27 @@ static int reap(struct node *node, void **result) {
   return finish(node, fits ? 0 : -EOVERFLOW, length, result);
 }
 
+static long long milliseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+// A blocking read, in which babble is an error.
+static int read_bulk(struct node *node, const struct usbdevfs_bulktransfer *transfer) {
+  if (!(transfer->ep & 0x80)) return fail(ENOTTY);
+  long long end = milliseconds() + transfer->timeout;
+  unsigned char data[MAX_MESSAGE];
+  int size;
+  while ((size = ask(node, 'I', NULL, 0, data)) < 0) {
+    if (errno != EAGAIN) return -1;
+    if (transfer->timeout && milliseconds() >= end) return fail(ETIMEDOUT);
+  }
+  if ((unsigned)size > transfer->len) return fail(EOVERFLOW);
+  memcpy(transfer->data, data, size);
+  return size;
+}
+
 int ioctl(int file, unsigned long request, ...) {
   va_list arguments;
   va_start(arguments, request);
@@ -114,7 +136,9 @@ int ioctl(int file, unsigned long request, ...) {
       if (ask(node, 'P', NULL, 0, NULL) < 0) return -1;
       node->urb = argument;
       return 0;
-    case USBDEVFS_REAPURB:  // only ever called for a transfer that was just discarded
+    case USBDEVFS_BULK: return read_bulk(node, argument);
+    // It follows a discard. With no transfer left to end, the kernel waits for a signal.
+    case USBDEVFS_REAPURB: return node->urb ? reap(node, argument) : pause();
     case USBDEVFS_REAPURBNDELAY: return reap(node, argument);
     case USBDEVFS_DISCARDURB:
       node->isDiscarded = node->urb == argument;
