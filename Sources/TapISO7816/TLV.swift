@@ -1,6 +1,6 @@
 /// A BER-TLV data object (ISO 7816-4, 6.3).
 public struct TLV: Hashable, Sendable {
-  /// The deepest nesting that ``parse(_:)`` accepts.
+  /// The deepest nesting that ``parse(_:nested:)`` accepts.
   public static var deepestNesting: Int { 16 }
 
   /// The tag's one to four bytes as a number, such as `0x9F37`.

@@ -1,7 +1,7 @@
 import TapEngine
 import TapPlatform
 
-/// A reader and a device joined in memory, for tests of a ``Bridge`` or a credential session without libnfc.
+/// A reader and a device joined in memory, for tests of a `Bridge` or a credential session without libnfc.
 ///
 ///     let reader = LoopbackReader()
 ///     let bridge = try Bridge(card: card, device: reader.device)
