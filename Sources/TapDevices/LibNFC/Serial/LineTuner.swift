@@ -46,7 +46,8 @@ struct LineTuner<Line: SerialLine> {
 
   /// The rate at which the chip answers. With no chip it takes about two thirds of a second.
   func locate(likeliest: Int?) -> Int? {
-    let likely = [likeliest ?? SerialPort.rates[SerialPort.rates.count - 1], home]
+    var likely = [likeliest ?? SerialPort.rates[SerialPort.rates.count - 1], home]
+    if !likely.contains(SerialChip.powerUpRate) { likely.append(SerialChip.powerUpRate) }
     let others = SerialPort.rates.reversed().filter { !likely.contains($0) }
     return likely.first { line.answers(at: $0, patience: .milliseconds(150)) }
       ?? others.first { line.answers(at: $0, patience: .milliseconds(30)) }

@@ -6,7 +6,6 @@ import TapPlatform
 /// never changes it. So this raises the rate after libnfc's open, lowers it before the close, and fetches the chip back
 /// from where a killed run left it.
 final class SerialAttachment: Attachment {
-  private static var powerUpRate: Int { 115_200 }
   private static var fastestRate: Int { 921_600 }
 
   let name: String
@@ -26,7 +25,7 @@ final class SerialAttachment: Attachment {
     _ connstring: Connstring, tunes: Bool, options: DeviceOptions, root: SystemRoot = .live,
     warn: @escaping @Sendable (String) -> Void
   ) throws(DeviceError) {
-    (name, path, home) = (connstring.text, connstring.path ?? "", connstring.speed ?? Self.powerUpRate)
+    (name, path, home) = (connstring.text, connstring.path ?? "", connstring.speed ?? SerialChip.powerUpRate)
     (isSafeMode, self.warn) = (options.isSafeMode, warn)
     let staysHome = !tunes || options.isSafeMode || SerialPort.isMiniUART(path, root: root)
     wantedRate = options.baudRate ?? (staysHome ? home : Self.fastestRate)
@@ -101,7 +100,7 @@ final class SerialAttachment: Attachment {
     let passes = expectingChip ? 2 : 1
     for _ in 0..<passes {
       guard let rate = tuner.locate(likeliest: leftOver) else { continue }
-      guard rate == home || rate != Self.powerUpRate else {
+      guard rate == home || rate != SerialChip.powerUpRate else {
         throw DeviceError(
           .unavailable,
           "the chip on \(path.escapedForTerminal) is at \(rate) baud, not \(home); leave the rate out of the device's "

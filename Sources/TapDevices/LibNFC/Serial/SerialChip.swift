@@ -3,6 +3,8 @@ import TapPlatform
 /// What libnfc cannot say to a PN532 on a serial line: a cancel that a sleeping chip hears, a change of rate, and a
 /// search for the rate that the chip is at. It is used only between calls of libnfc.
 struct SerialChip: Sendable {
+  static var powerUpRate: Int { 115_200 }
+
   private static let ack: [UInt8] = [0x00, 0x00, 0xFF, 0x00, 0xFF, 0x00]
   private static let wakeUp: [UInt8] = [0x55, 0x55] + [UInt8](repeating: 0, count: 14)
   /// The oscillator's start. libnfc counts on its wake-up bytes to last this long, which at a raised rate they do not.
@@ -88,5 +90,5 @@ struct SerialChip: Sendable {
     return nil
   }
 
-  private func wireTime(of count: Int) -> Duration { .seconds(10 * count) / (port.rate ?? 115_200) }
+  private func wireTime(of count: Int) -> Duration { .seconds(10 * count) / (port.rate ?? Self.powerUpRate) }
 }
