@@ -156,7 +156,7 @@ enum Tshark {
 
   @Test func aFullDiskEndsTheCaptureWholeAndNotTheCard() async throws {
     try await blocking {
-      let run = try Run(["--taps", "1"], under: [Judge.program("prlimit"), "--fsize=\(Self.sizeWithSelect + 30)"])
+      let run = try Run(["--taps", "1"], under: [Judge.program("prlimit")] + fileSizeLimit(Self.sizeWithSelect + 30))
       try run.reader.exchange(Self.select)
       try run.reader.exchange(Self.select)
       try run.card.nextLine(containing: "cannot be written", on: .errors)

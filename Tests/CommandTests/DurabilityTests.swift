@@ -183,9 +183,8 @@ import Testing
   @Test(arguments: [0, 40_000])
   func aProvisioningWithoutRoomLeavesNoCredential(room: Int) async throws {
     try await Tapbridge.withTag { tapbridge throws in
-      // The thread sanitizer would write a temporary file before `main`, and die of the limit.
       let result = try tapbridge.run(
-        under: "prlimit", ["--fsize=\(room)", "env", "TMPDIR=/nonexistent"],
+        under: "prlimit", fileSizeLimit(room),
         ["credential", "provision", "ndef", "--name", "New"])
       #expect(result.status == 1 && result.errors.contains("no room to write the store \(tapbridge.store)"))
       #expect(try tapbridge.credentials().map(\.name) == ["Tag"])

@@ -34,6 +34,12 @@ final class Tapbridge: Sendable {
   }
 }
 
+/// The arguments of `prlimit` that keep a program's files within `size` bytes.
+func fileSizeLimit(_ size: Int) -> [String] {
+  // The thread sanitizer would write a temporary file before `main`, and die of the limit.
+  ["--fsize=\(size)", "env", "TMPDIR=/nonexistent"]
+}
+
 /// A line of `--json`, as Foundation reads it. Numbers and booleans are given as text.
 struct JSONEvent: Decodable, Sendable {
   private struct Scalar: Decodable {
