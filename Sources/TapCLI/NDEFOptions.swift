@@ -31,8 +31,12 @@ enum NDEFOptions {
     } catch {
       throw CommandFailure(.usage, "\(path): cannot be read as an NDEF message: \(error)")
     }
-    if (try? NDEFMessage(bytes: contents)) != nil { return contents }
-    let bytes = (try? [UInt8](hex: SavedText.decode(contents))) ?? contents
+    let isRaw = (try? NDEFMessage(bytes: contents)) != nil
+    let bytes = isRaw ? contents : (try? [UInt8](hex: SavedText.decode(contents))) ?? contents
+    guard !bytes.isEmpty else {
+      throw CommandFailure(
+        .usage, "\(path): expected an NDEF message, found an empty file; an empty record is D0 00 00")
+    }
     do {
       _ = try NDEFMessage(bytes: bytes)
     } catch {

@@ -33,6 +33,7 @@ func shellWords(_ line: some StringProtocol) -> [String] {
     ("demo tarnsit", "mean \"transit\"?"),
     ("cards show bagde", "mean \"badge\"?"), ("", "a command is needed"), ("tap", "a command is needed: ndef"),
     ("emulate --device vpcd:99999", "vpcd"),
+    ("demo --ndef /dev/null", "found an empty file"),
     ("tap apdu", "HEX is missing"), ("demo ndef ndef", "unexpected 'ndef'"),
     ("emulate --device", "--device needs its DEVICE"),
     ("emulate --device --json", "--device needs its DEVICE"), ("emulate --json=1", "--json takes no value"),
