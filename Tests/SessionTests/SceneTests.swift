@@ -18,6 +18,21 @@ struct SceneDelegate: CredentialSessionWindowSceneDelegate {
 }
 
 @Suite(.timeLimit(.minutes(2))) struct SceneTests {
+  @Test func aSceneThatKeepsItsRequestsDoesNotKeepTheHost() async throws {
+    weak var scene: ScriptedScene?
+    do {
+      let phone = try await Phone()
+      try await phone.present()
+      try await phone.session.invalidate()
+      scene = phone.scene
+      #expect(scene?.requests.count == 1)
+    }
+    // The threads that served the session let go of it as they end.
+    let deadline = SystemTime.monotonic + Subprocess.patience
+    while scene != nil, SystemTime.monotonic < deadline { await Task.yield() }
+    #expect(scene == nil)
+  }
+
   @Test func anEmptyCardWatchesForReadersWhileNobodyPresents() async throws {
     let (phone, delegate) = (try await Phone(), SceneDelegate())
     await phone.host.connect(delegate, to: phone.scene)

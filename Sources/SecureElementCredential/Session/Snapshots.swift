@@ -5,19 +5,30 @@ import TapStore
 
 /// Where an instance reads its security domain's counter.
 struct StoredSecurityDomain: Equatable, Sendable {
-  let record: CredentialRecord
-  let app: HostedApp
+  private let record: CredentialRecord
+  private let store: Store
+  /// Weak, since the app holds its scene, and a scene may keep the credentials that it was asked about.
+  private weak var appState: Monitor<HostedApp.State>?
+
+  init(record: CredentialRecord, app: HostedApp) {
+    (self.record, store) = (record, app.platform.store)
+    appState = app.state
+  }
 
   static func == (first: Self, second: Self) -> Bool { first.record.identifier == second.record.identifier }
 
   func sequenceCounter() async throws -> Int {
-    try await app.explainingFailure {
-      try await WorkerThread.run(name: "tap-store") {
-        guard let memory = try app.platform.store.memory(of: SecurityDomain.aid, in: record) else {
+    do {
+      return try await WorkerThread.run(name: "tap-store") {
+        guard let memory = try store.memory(of: SecurityDomain.aid, in: record) else {
           throw Refusal(.credentialDoesNotExist, "\(record.name.inQuotes) has been deleted")
         }
         return SecurityDomain.sequenceCounter(in: [SecurityDomain.aid: memory]) ?? 0
       }
+    } catch {
+      let refusal = Refusal(error)
+      appState?.withLock { $0.lastFailure = refusal.reason }
+      throw refusal.code
     }
   }
 }
