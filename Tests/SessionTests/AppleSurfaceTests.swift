@@ -144,6 +144,7 @@ private func conformances() {
     try await host.run { try await model.run(Phone.probe) }
     #expect(model.log == ["9000", "The user did not authorize the transaction.", "sessionInvalidated"])
     #expect(await model.session.state == .invalid)
+    await host.disconnectDelegate()
   }
 
   @Test func eachOfApplesErrorsHasAReasonOfItsOwn() {

@@ -24,6 +24,8 @@ import Testing
       let other = try await CredentialHost(store: .folder(directory.path)).startSession()
       #expect(try await other.listCredentials() == [tag])
       withExtendedLifetime(directory) {}
+      // The leak checker cannot follow the tagged pointers in a host that is still alive at the exit.
+      CredentialHost.standard = CredentialHost(store: .inMemory, catalog: CredentialCatalog())
     }
   }
 }
