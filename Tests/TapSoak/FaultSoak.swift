@@ -60,7 +60,7 @@ final class FaultSoak {
     let status = try card.stop().status
     try ledger.close()
     let sizes =
-      "resident \(early.kilobytes) kB after a tenth and \(late.kilobytes) kB at the end, "
+      "private memory \(early.kilobytes) kB after a tenth and \(late.kilobytes) kB at the end, "
       + "descriptors \(early.descriptors) and \(late.descriptors)"
     guard status == 0, late.descriptors == early.descriptors, late.kilobytes <= early.kilobytes + 1024 else {
       throw TestFailure("exit status \(status), \(sizes)")
@@ -118,11 +118,11 @@ final class FaultSoak {
     throw ReaderError.cardLeft
   }
 
-  /// Taken while the card waits for a reader.
+  /// Taken while the card waits for a reader. Pages of files are left out: the kernel may drop them, and hide a leak.
   private func footprint() throws -> (kilobytes: Int, descriptors: Int) {
     bench.cardChip.waitUntilArmed()
     let status = String(decoding: try Files.read("/proc/\(card.id)/status", limit: 1 << 16), as: UTF8.self)
-    let line = status.split(separator: "\n").first { $0.hasPrefix("VmRSS:") }
+    let line = status.split(separator: "\n").first { $0.hasPrefix("RssAnon:") }
     guard let kilobytes = line.flatMap({ Int($0.filter(\.isNumber)) }) else { throw TestFailure("the card has ended") }
     return (kilobytes, try FileManager.default.contentsOfDirectory(atPath: "/proc/\(card.id)/fd").count)
   }
