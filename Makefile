@@ -80,7 +80,7 @@ docs: build-dependencies
 ## Fails if a public symbol of BASELINE, a git tag or commit, has changed or gone.
 api-check: build-dependencies
 	@test -n "$(BASELINE)" || { echo "Name a release: make api-check BASELINE=1.0.0" >&2; exit 2; }
-	swift package diagnose-api-breaking-changes $(BASELINE)
+	scripts/check-api $(BASELINE)
 
 build-dependencies:
 	@scripts/install-dependencies build
