@@ -66,6 +66,22 @@ import Testing
     }
   }
 
+  /// The other command lines need a device, a file of the user's, or a program beside them.
+  @Test func eachCommandLineThatStandsAloneRuns() async throws {
+    let lines = try Self.pages.flatMap { try Self.blocks("sh", in: $0) }.flatMap(Self.trimmedLines).map {
+      shellWords($0)
+    }
+    let starts = [["demo"], ["cards"], ["ca", "export"], ["badge", "root"], ["credential", "list"], ["devices"]]
+    let alone = Set(lines).filter { words in
+      starts.contains { words.starts(with: ["tapbridge"] + $0) } && !words.contains { $0.contains(".") }
+    }
+    #expect(!alone.isEmpty)
+    for words in alone {
+      let result = try await blocking { try Tapbridge().run(Array(words.dropFirst())) }
+      #expect(result.status == 0, "\(words): \(result.errors)")
+    }
+  }
+
   @Test(arguments: pages) func eachLinkLeadsToAFile(page: String) throws {
     let folder = URL(filePath: "\(Places.repository)/\(page)").deletingLastPathComponent().path
     let prose = try Self.text(of: page).split(separator: "```").enumerated().filter { $0.offset.isMultiple(of: 2) }

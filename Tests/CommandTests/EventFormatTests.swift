@@ -48,6 +48,27 @@ import Testing
     #expect(Self.published(kinds).map { JSON.object($0.jsonMembers).line } == promised)
   }
 
+  /// The same promise for each reader's `result`, whose values differ from tap to tap.
+  @Test func everyResultKeepsItsKeys() async throws {
+    let fixture = try Data(contentsOf: URL(filePath: Places.fixture("result-keys-1.json")))
+    let promised = try JSONDecoder().decode([String: [String]].self, from: fixture)
+    for (line, keys) in promised {
+      let result = try await blocking { try Self.result(of: line) }
+      #expect(keys.filter { !result.contains("\"\($0)\":") } == [], "\(line): \(result)")
+    }
+  }
+
+  static func result(of line: String) throws -> String {
+    let tapbridge = try Tapbridge()
+    let script = try tapbridge.directory.write("script", "00A4040007D276000085010100 => 9000\n")
+    var words = shellWords(line.replacing("SCRIPT", with: script)) + ["--json"]
+    let emulation = words[0] == "tap" ? try tapbridge.startOnVirtualChip(["emulate"]) : nil
+    if let emulation { words += ["--reader", emulation.reader] }
+    let output = try tapbridge.run(words)
+    try emulation?.card.stop()
+    return output.lines.first { $0.hasPrefix(#"{"event":"result","time":"#) } ?? ""
+  }
+
   @Test func aLineShowsDirectionMeaningStatusAndDuration() {
     let event = Self.published([Self.exchange("00A40400 07 D2760000850101", "6A82")])[0]
     let words = TerminalView(isVerbose: false, usesColor: false).lines(for: event)[0].split(separator: " ")

@@ -76,12 +76,11 @@ final class Emulation {
     return cycles.map { (read: $0, write: $1) }
   }
 
-  var residentKilobytes: Double {
-    get throws {
-      let text = try systemValue("VmRSS", in: "/proc/\(process.id)/status")
-      guard let value = Double(text.prefix(while: \.isNumber)) else { throw TestFailure("VmRSS is \(text)") }
-      return value
-    }
+  /// One of the sizes in the process's status, such as `VmRSS`.
+  func kilobytes(_ name: String) throws -> Double {
+    let text = try systemValue(name, in: "/proc/\(process.id)/status")
+    guard let value = Double(text.prefix(while: \.isNumber)) else { throw TestFailure("\(name) is \(text)") }
+    return value
   }
 
   /// The processor time of the whole process so far.

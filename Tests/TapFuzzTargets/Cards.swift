@@ -15,7 +15,18 @@ extension FuzzTarget {
           "002C0080103132333435363738313233343536FFFF", "", "00A4040005A000000308", "02", "0047009A05AC03800111",
           "00DB3FFF085C035FC109530100", "0087039B047C028000", "80E28000039A0111",
         ]),
-    ] + Pairing.payments.map { card($0, more: ["80CA9F3600", "00B2010C00", "80AE400000", "80E2800003C10100"]) }
+    ] + Pairing.payments.map(paymentCard) + [failingPaymentCards]
+
+  /// The input's first byte picks the card.
+  private static let failingPaymentCards: FuzzTarget = FuzzTarget(name: "card-pay-failing") {
+    let subjects = try Pairing.failingPayments.map { try paymentCard($0).makeSubject() }
+    let seeds = subjects.enumerated().flatMap { index, subject in subject.seeds.prefix(2).map { [UInt8(index)] + $0 } }
+    return Subject(seeds: seeds) { try subjects[Int($0.first ?? 0) % subjects.count].check(Array($0.dropFirst())) }
+  }
+
+  private static func paymentCard(_ pairing: Pairing) -> FuzzTarget {
+    card(pairing, more: ["80CA9F3600", "00B2010C00", "80AE400000", "80E2800003C10100"])
+  }
 
   /// An empty frame starts a new activation, and a frame of one byte is one of these.
   private enum Step: UInt8 {
@@ -59,7 +70,13 @@ extension FuzzTarget {
         // Making RSA keys would use up the time.
         if frame.count > 1, frame[1] == 0x47 || frame[1] == 0xE2 { keysAskedFor += frame.count { $0 == 0x07 } }
         if keysAskedFor > 2 { return }
-        let answer = try reader.exchange(frame)
+        let answer: ResponseAPDU
+        do {
+          answer = try reader.exchange(frame)
+        } catch ReaderError.cardLeft where runtime.card.name == "pay-leaves-field" {
+          reader.connect()
+          continue
+        }
         try require(
           answer.bytes.count <= runtime.access.limits.largestAnswer, "the answer to \(frame.hex) fits the link")
         try require(answer.status != .internalError, "no applet fails, but one did on \(frame.hex)")

@@ -27,7 +27,13 @@ struct Pairing: Sendable {
     }
   }
 
-  static let payments: [Pairing] = ["pay-k3-online", "pay-k3-fdda", "pay-k2-cda"].map { card in
+  static let payments: [Pairing] = ["pay-k3-online", "pay-k3-fdda", "pay-k2-cda"].map(payment)
+
+  /// The payment cards that are meant to fail.
+  static let failingPayments: [Pairing] = BuiltInCard.all.map(\.name)
+    .filter { name in name.hasPrefix("pay-") && !payments.contains { $0.card == name } }.map(payment)
+
+  private static func payment(_ card: String) -> Pairing {
     Pairing(card: card) { keyRing in
       { reader in
         // With a fixed number and date, a recorded signature still verifies, and the checks behind it are reached.

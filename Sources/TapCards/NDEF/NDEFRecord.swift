@@ -2,7 +2,18 @@
 public struct NDEFRecord: Hashable, Sendable, CustomStringConvertible {
   /// How to read a record's type.
   public enum TypeNameFormat: UInt8, Sendable {
-    case empty, wellKnown, media, absoluteURI, external, unknown
+    /// The record has no type and no payload.
+    case empty
+    /// One of the NFC Forum's types, such as `U`.
+    case wellKnown
+    /// A MIME type.
+    case media
+    /// A URI that names the type.
+    case absoluteURI
+    /// A name under somebody's domain, such as `example.org:ticket`.
+    case external
+    /// The type is not known.
+    case unknown
   }
 
   /// How to read ``type``.

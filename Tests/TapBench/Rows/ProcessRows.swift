@@ -16,17 +16,19 @@ enum ProcessRows {
 
   static func memory(_ binary: String) throws -> [Row] {
     let card = try Emulation(.tapbridge(binary), paced: false)
-    func resident(afterTaps count: Int) throws -> Double {
+    // Pages of files are left out of the growth: the kernel may drop them, and hide a leak.
+    func anonymous(afterTaps count: Int) throws -> Double {
       for _ in 0..<count { try card.reader.tap { try $0.selectNDEFFile() } }
       try require(card.bench.cardChip.waitUntilArmed(), "the card did not re-arm")
-      return try card.residentKilobytes
+      return try card.kilobytes("RssAnon")
     }
-    let (warm, end) = (try resident(afterTaps: 2000), try resident(afterTaps: 10_000))
+    let (warm, end) = (try anonymous(afterTaps: 2000), try anonymous(afterTaps: 10_000))
+    let size = try card.kilobytes("VmRSS")
     let peer = try Emulation(.peer, paced: false)
-    let peerSize = try withExtendedLifetime(peer) { try peer.residentKilobytes }
+    let peerSize = try withExtendedLifetime(peer) { try peer.kilobytes("VmRSS") }
     return [
       Row(
-        name: "Resident memory", ours: Figure(end / 1024, "MB"), peer: Figure(peerSize / 1024, "MB"),
+        name: "Resident memory", ours: Figure(size / 1024, "MB"), peer: Figure(peerSize / 1024, "MB"),
         goals: [.atMost(25), .atMost(16)]),
       // Half of what the smallest allocation would come to, if each tap leaked one.
       Row(name: "Growth of memory over 10,000 taps", ours: Figure(end - warm, "KB"), goals: [.atMost(150)]),
