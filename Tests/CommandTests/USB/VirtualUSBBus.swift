@@ -104,7 +104,8 @@ final class VirtualUSBBus: Sendable {
     while let request = try? node.read(upTo: 512), request.count >= 2 {
       address = Int(request[1])
       let operation = Character(Unicode.Scalar(request[0]))
-      let (code, reader) = state.withLock { control(operation, at: address, by: node, tree: tree, state: &$0) }
+      if operation == "C" { waitOutDeadClaimant(at: address, state: state) }
+      let (code, reader) = state.update { control(operation, at: address, by: node, tree: tree, state: &$0) }
       var reply = [UInt8(code)]
       if code == 0, operation == "O", reader?.take(Array(request[2...]), timeout: pollInterval) != true {
         reply = [UInt8(EAGAIN)]
@@ -113,8 +114,16 @@ final class VirtualUSBBus: Sendable {
       }
       send(node.rawValue, reply, reply.count, Int32(MSG_NOSIGNAL))
     }
-    _ = state.withLock { control("F", at: address, by: node, tree: tree, state: &$0) }
+    _ = state.update { control("F", at: address, by: node, tree: tree, state: &$0) }
     node.close()
+  }
+
+  /// The kernel frees a claim as its process dies, but here the thread that served that process has to notice first.
+  private static func waitOutDeadClaimant(at address: Int, state: Monitor<State>) {
+    _ = state.wait(timeout: Subprocess.patience) { state -> Bool? in
+      guard let claimant = state.devices[address]?.claimant else { return true }
+      return Descriptor.poll([(claimant, 0)], timeout: .zero)[0] & POLLHUP == 0 ? true : nil
+    }
   }
 
   /// The kernel's part of a request, and its errno.
