@@ -68,14 +68,15 @@ final class SessionCore: Sendable {
   func depart(_ departure: Departure, if condition: (SessionState) throws -> Bool) rethrows {
     // What a reader did until now still belongs to the mode.
     platform.radio.catchUp()
-    let tidied = Latch<Void>()
     let before: SessionState? = try state.withLock { state in
       guard try condition(state), state.isValid else { return nil }
       let before = state
       if departure.endsMode { state.mode = nil }
       if departure.endsPending { state.pending = nil }
       if departure.endsSession { (state.isValid, state.backgroundTimer) = (false, nil) }
-      (state.tidied, state.stopReason) = (tidied, departure.stopReason)
+      if state.untidyDepartures == 0 { state.tidied = Latch() }
+      state.untidyDepartures += 1
+      state.stopReason = departure.stopReason
       return before
     }
     guard let before else { return }
@@ -89,7 +90,10 @@ final class SessionCore: Sendable {
     platform.worker.enqueue { [self] in
       if let bridge = mode?.bridge { platform.radio.end(bridge) }
       releaseIdleCards()
-      tidied.resolve(())
+      state.withLock { state in
+        state.untidyDepartures -= 1
+        return state.untidyDepartures == 0 ? state.tidied : nil
+      }?.resolve(())
     }
     if let event = departure.event { events.append(event) }
     for entry in entries { entry.interrupt(with: departure.error) }

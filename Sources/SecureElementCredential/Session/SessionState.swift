@@ -78,6 +78,8 @@ struct SessionState {
   var commandsInFlight: Int = 0
   /// Resolved when the card and the device have caught up with the last change.
   var tidied: Latch<Void>?
+  /// Departures that race may reach the worker in either order, so they share `tidied`, and the last resolves it.
+  var untidyDepartures: Int = 0
   /// The last departure's reason, for an emulation that was only starting when it came.
   var stopReason: Event.StopReason = .requested
 
