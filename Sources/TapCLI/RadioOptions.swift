@@ -50,6 +50,9 @@ struct RadioOptions {
   }
 }
 
+/// Whether a DEVICE is one of our virtual ones, and so no connstring for libnfc.
+func namesVirtualDevice(_ name: String) -> Bool { name == "virtual" || name.hasPrefix("vpcd") }
+
 extension Option {
   fileprivate static let baudRates: [String] = [
     "9600", "19200", "38400", "57600", "115200", "230400", "460800", "921600",

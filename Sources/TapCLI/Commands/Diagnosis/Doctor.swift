@@ -16,7 +16,7 @@ extension Command {
     examples: ["tapbridge doctor", "tapbridge doctor --device pn532_uart:/dev/serial0 --json"]
   ) { arguments in
     let name = arguments.text(.device)
-    if let name, name == "virtual" || name.hasPrefix("vpcd") {
+    if let name, namesVirtualDevice(name) {
       throw CommandFailure(
         .usage, "'\(name)' is no hardware; give --device a connstring that `tapbridge devices` lists")
     }

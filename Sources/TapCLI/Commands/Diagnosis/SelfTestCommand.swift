@@ -46,7 +46,7 @@ extension Command {
     case ("virtual", nil), ("virtual", "virtual"):
       let bench = try VirtualBench(paced: true)
       return (bench.cardConnstring, bench.readerConnstring, bench)
-    case (let card?, let reader?) where [card, reader].allSatisfy({ $0 != "virtual" && !$0.hasPrefix("vpcd") }):
+    case (let card?, let reader?) where ![card, reader].contains(where: namesVirtualDevice):
       // A USB driver's name without an address stands for whichever reader is free.
       guard card != reader || !card.contains(":") else {
         throw CommandFailure(.usage, "--device and --reader name the same device; the test needs two")

@@ -20,7 +20,7 @@ enum ReaderSession {
     _ arguments: Arguments, redact: @escaping Redaction = { $1.data }, flow: (any CardReader) throws -> ReaderReport
   ) throws {
     let connstring = arguments.text(reader)
-    if let connstring, connstring == "virtual" || connstring.hasPrefix("vpcd") {
+    if let connstring, namesVirtualDevice(connstring) {
       throw CommandFailure(
         .usage,
         "'\(connstring)' can be a card, but no reader. Start 'tapbridge emulate --device virtual', "
